@@ -1,0 +1,27 @@
+"""The command line: arguments and printing, nothing else."""
+
+import sys
+from importlib import import_module
+from pkgutil import iter_modules
+
+import typer
+
+from cvicube.cli import commands
+
+app = typer.Typer(
+    help="Cluster validation: score a clustering, choose k, and learn which validity index to trust.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+)
+for module in iter_modules(commands.__path__):
+    app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+
+
+def main() -> None:
+    """Run a command. Bad input and failures of the system end in one message, not a traceback."""
+    try:
+        app(prog_name="cvicube")
+    except (ValueError, OSError) as error:
+        sys.exit(f"Error: {error}")

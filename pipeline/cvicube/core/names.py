@@ -1,0 +1,28 @@
+"""Looking things up by the names that users type."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def unknown(kind: str, name: object, valid: Iterable[str]) -> ValueError:
+    """Return the error for a misspelt name, with the nearest valid ones."""
+    names = list(valid)
+    close = get_close_matches(str(name).lower(), names, n=4, cutoff=0.6) or get_close_matches(str(name), names)
+    if not names:
+        return ValueError(f"unknown {kind} {name!r}; there are none")
+    if close:
+        return ValueError(f"unknown {kind} {name!r}; did you mean {' or '.join(map(repr, close))}?")
+    return ValueError(f"unknown {kind} {name!r}; choose from {', '.join(names[:20])}{', ...' * (len(names) > 20)}")
+
+
+def look_up(kind: str, name: str, table: Mapping[str, T]) -> T:
+    """Return the entry of that name, whatever its letter case."""
+    if name in table:
+        return table[name]
+    for key, entry in table.items():
+        if key.lower() == str(name).strip().lower():
+            return entry
+    raise unknown(kind, name, table)

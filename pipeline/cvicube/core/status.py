@@ -1,0 +1,29 @@
+"""Why a value is, or is not, a number."""
+
+from enum import IntEnum
+
+
+class Status(IntEnum):
+    """The state of one value. Stores hold these numbers, so they never change."""
+
+    PENDING = 0
+    OK = 1
+    SKIPPED = 2  # the index does not apply, as when it needs coordinates and there are only distances
+    FAILED = 3
+    ONE_CLUSTER = 4
+    TOO_FEW_POINTS = 5
+    ZERO_DISTANCE = 6
+    SINGULAR = 7
+    NOT_FINITE = 8
+
+    @property
+    def undefined(self) -> bool:
+        return self > Status.FAILED
+
+
+class Undefined(ValueError):
+    """Raised by an index or algorithm that has no value for this input. The message is the reason."""
+
+    def __init__(self, reason: str, status: Status = Status.NOT_FINITE) -> None:
+        super().__init__(reason)
+        self.status = status
