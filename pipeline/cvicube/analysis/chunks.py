@@ -1,0 +1,42 @@
+"""Keeping a reduction of a lazy cube within memory."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import dask
+import numpy as np
+import xarray as xr
+
+CHUNK_BYTES = 2**27
+
+
+def whole_along(array: xr.DataArray, dims: Sequence[str]) -> xr.DataArray:
+    """Return the array with each chunk spanning all of `dims`, and cut along the others to stay small."""
+    if array.chunks is None:
+        return array
+    import dask.array
+
+    chunks = [array.sizes[dim] if dim in dims else max(sizes) for dim, sizes in array.variable.chunksizes.items()]
+    if math.prod(chunks) * array.dtype.itemsize <= CHUNK_BYTES:
+        return array.copy(data=array.variable.chunk(dict.fromkeys(dims, -1)).data)
+    for axis, dim in enumerate(array.dims):
+        if dim not in dims:
+            slice_bytes = math.prod(chunks) // chunks[axis] * array.dtype.itemsize
+            chunks[axis] = min(max(CHUNK_BYTES // slice_bytes, 1), chunks[axis])
+    return array.copy(data=dask.array.from_array(_Rereader(array.data), tuple(chunks), name=False, meta=array.data))
+
+
+def in_memory_if_small(cube: xr.Dataset) -> xr.Dataset:
+    """Load a cube that fits with ease, since Dask costs more than the analysis of one."""
+    return cube.compute() if cube.nbytes <= CHUNK_BYTES else cube
+
+
+class _Rereader:
+    """Computes each slice of a lazy array afresh. A rechunk would hold every stored chunk until its last use."""
+
+    def __init__(self, lazy: Any) -> None:
+        self.lazy, self.shape, self.dtype, self.ndim = lazy, lazy.shape, lazy.dtype, lazy.ndim
+
+    def __getitem__(self, slices: tuple[slice, ...]) -> np.ndarray:
+        return self.lazy[slices].compute(scheduler=dask.get)
