@@ -87,15 +87,14 @@ def test_chunks_never_change_the_answer_and_nothing_is_computed_early(dim, reali
         raise AssertionError("computed before being asked")
 
     cube = tied_cube()
-    with pytest.MonkeyPatch.context() as patch, dask.config.set(scheduler=refuse):
-        patch.setattr(chunks, "CHUNK_BYTES", budget)
+    with dask.config.set({"array.chunk-size": budget}, scheduler=refuse):
         lazy = kendall_details(cube.chunk(model=1, realization=realizations, algorithm=algorithms), dim, oriented=True)
     xr.testing.assert_equal(lazy.compute(), kendall_details(cube, dim, oriented=True))
 
 
-def test_no_chunk_exceeds_the_budget(monkeypatch):
-    monkeypatch.setattr(chunks, "CHUNK_BYTES", 1000)
-    merged = chunks.whole_along(tied_cube().score.chunk(realization=5), ["sigma2", "realization"])
+def test_no_chunk_exceeds_the_budget():
+    with dask.config.set({"array.chunk-size": 1000}):
+        merged = chunks.whole_along(tied_cube().score.chunk(realization=5), ["sigma2", "realization"])
     assert merged.variable.chunksizes["realization"] == (20,)
     assert max(block.nbytes for block in merged.data.blocks.ravel()) <= 1000
 

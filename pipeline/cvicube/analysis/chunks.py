@@ -7,8 +7,7 @@ from typing import Any
 import dask
 import numpy as np
 import xarray as xr
-
-CHUNK_BYTES = 2**27
+from dask.utils import parse_bytes
 
 
 def whole_along(array: xr.DataArray, dims: Sequence[str]) -> xr.DataArray:
@@ -18,18 +17,22 @@ def whole_along(array: xr.DataArray, dims: Sequence[str]) -> xr.DataArray:
     import dask.array
 
     chunks = [array.sizes[dim] if dim in dims else max(sizes) for dim, sizes in array.variable.chunksizes.items()]
-    if math.prod(chunks) * array.dtype.itemsize <= CHUNK_BYTES:
+    if math.prod(chunks) * array.dtype.itemsize <= _budget():
         return array.copy(data=array.variable.chunk(dict.fromkeys(dims, -1)).data)
     for axis, dim in enumerate(array.dims):
         if dim not in dims:
             slice_bytes = math.prod(chunks) // chunks[axis] * array.dtype.itemsize
-            chunks[axis] = min(max(CHUNK_BYTES // slice_bytes, 1), chunks[axis])
+            chunks[axis] = min(max(_budget() // slice_bytes, 1), chunks[axis])
     return array.copy(data=dask.array.from_array(_Rereader(array.data), tuple(chunks), name=False, meta=array.data))
 
 
 def in_memory_if_small(cube: xr.Dataset) -> xr.Dataset:
     """Load a cube that fits with ease, since Dask costs more than the analysis of one."""
-    return cube.compute() if cube.nbytes <= CHUNK_BYTES else cube
+    return cube.compute() if cube.nbytes <= _budget() else cube
+
+
+def _budget() -> int:
+    return parse_bytes(dask.config.get("array.chunk-size"))
 
 
 class _Rereader:

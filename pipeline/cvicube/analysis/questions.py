@@ -63,12 +63,12 @@ def answer(cube: xr.Dataset, question: Question, by: list[str]) -> Answer:
 
 
 def _taus(cube: xr.Dataset, dims: list[str]) -> tuple[xr.Dataset, xr.Dataset]:
-    own = correlate(cube, dims, oriented=True).rename(tau="value")
+    own = correlate(cube, dims, oriented=True, with_influence=True).rename(tau="value")
     error = cube["error"]
     varies = error.fillna(-np.inf).max(dims) > error.fillna(np.inf).min(dims)
     own["blind"] = xr.zeros_like(varies, float).where(varies)
     # The noise level is the baseline throughout. Where it is fixed it says nothing, which is a tau of 0.
-    return own, correlate(noise_as_score(cube), dims).rename(tau="value").fillna(0)
+    return own, correlate(noise_as_score(cube), dims, with_influence=True).rename(tau="value").fillna(0)
 
 
 def _regrets(cube: xr.Dataset, dims: list[str]) -> tuple[xr.Dataset, xr.Dataset]:

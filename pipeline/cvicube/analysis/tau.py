@@ -40,12 +40,13 @@ def noise_as_score(cube: xr.Dataset) -> xr.Dataset:
     return xr.Dataset({"score": xr.zeros_like(error) + error["sigma2"], "error": error})
 
 
-def correlate(cube: xr.Dataset, dim: Dims, oriented: bool = False) -> xr.Dataset:
-    """Return tau, cells, a reason code and, if realizations are reduced, the influence of each."""
+def correlate(cube: xr.Dataset, dim: Dims, oriented: bool = False, with_influence: bool = False) -> xr.Dataset:
+    """Return tau, cells, a reason code and, if asked for and realizations are reduced, the influence of each."""
     dims = sorted(dimensions(cube, dim), key=lambda name: name == "realization")
     if not dims:
         raise ValueError("dim is empty; name at least one dimension to correlate along")
-    units = cube.sizes["realization"] if "realization" in dims else 1
+    with_influence &= "realization" in dims
+    units = cube.sizes["realization"] if with_influence else 1
     tau, cells, reason, influence = xr.apply_ufunc(
         tau_b,
         whole_along(cube["score"], dims),
@@ -60,7 +61,7 @@ def correlate(cube: xr.Dataset, dim: Dims, oriented: bool = False) -> xr.Dataset
     )
     sign = badness(cube) if oriented else 1
     result = xr.Dataset({"tau": tau * sign, "cells": cells, "reason": reason})
-    if "realization" not in dims:
+    if not with_influence:
         return result
     return result.assign(influence=(influence * sign).rename(unit="realization"), realization=cube["realization"])
 
