@@ -1,0 +1,80 @@
+"""The argument and options that say how to read a data file, declared once for every command."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from functools import partial, wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Protocol
+
+import typer
+
+if TYPE_CHECKING:
+    from cvicube.files import Table
+
+_option = partial(typer.Option, rich_help_panel="Reading the file (steps run in this order)", show_default=False)
+_form = partial(typer.Option, rich_help_panel="If the file is misread", show_default=False)
+
+
+class Reader(Protocol):
+    """Reads the command's FILE as its options say, and tells stderr what it read. None in `labels` is passed over."""
+
+    def __call__(self, labels: Iterable[str | None] = (), distances: bool = False) -> "Table": ...
+
+
+def reads_table(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command FILE and the reader's options, in place of its first parameter, which receives a `Reader`.
+
+    @app.command()
+    @reads_table
+    def score(read: Reader, labels: str) -> None:
+        table = read(labels=[labels])
+    """
+    file, *options = inspect.signature(_parameters).parameters.values()
+    _, *own = inspect.signature(command, eval_str=True).parameters.values()
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (file, *own, *options)]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        path, chosen = given.pop(file.name), {option.name: given.pop(option.name) for option in options}
+        command(partial(_read, path, chosen), **given)
+
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _read(path: Path, options: dict[str, Any], labels: Iterable[str | None] = (), distances: bool = False) -> "Table":
+    from cvicube.files import read_table
+
+    requests = [labels] if isinstance(labels, str) else [request for request in labels if request is not None]
+    table = read_table(path, labels=requests, distances=distances, **options)
+    typer.echo("\n".join(table.notes), err=True)
+    return table
+
+
+def _parameters(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE",
+            help="A row for each point: CSV, TSV or text (also gzipped), Excel, ARFF, NumPy, Parquet, GCT, CDT, "
+            "GEO series matrix or h5ad.",
+        ),
+    ],
+    columns: Annotated[
+        str | None, _option(metavar="A,B,C:F", help="The features. By default, all but text, ids and labels.")
+    ] = None,
+    ignore: Annotated[str | None, _option(metavar="A,B,C:F", help="Columns to leave out.")] = None,
+    transpose: Annotated[bool, _option("--transpose", help="The file's columns are the points.")] = False,
+    missing: Annotated[
+        str | None, _option(metavar="HOW", help="`drop-rows` or `drop-columns`. By default a missing value is refused.")
+    ] = None,
+    log2: Annotated[bool, _option("--log2", help="Take log2(x + 1).")] = False,
+    top_variable: Annotated[int | None, _option(metavar="N", help="Keep the N features of greatest variance.")] = None,
+    standardize: Annotated[bool, _option("--standardize", help="Scale features to mean 0 and variance 1.")] = False,
+    id_column: Annotated[str | None, _form("--id", metavar="COLUMN", help="The column that names the rows.")] = None,
+    header: Annotated[bool | None, _form("--header/--no-header", help="Whether the first row holds names.")] = None,
+    decimal: Annotated[str | None, _form(metavar="MARK", help="The decimal mark: `.` or `,`.")] = None,
+    sheet: Annotated[str | None, _form(metavar="NAME", help="The Excel worksheet. By default, the first.")] = None,
+) -> None:
+    """Only this signature is used. The options are named as in `read_table`."""

@@ -1,0 +1,60 @@
+"""What the text in one cell means."""
+
+import re
+from collections.abc import Iterable
+from math import nan
+
+MISSING = frozenset(["", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "-nan", "null", "NULL", "?"])
+FORMULA = re.compile(r"['\s]*[=+\-@]")
+
+
+def _spelling(point: str, thousands: str) -> str:
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:[{thousands}' \xa0\u202f]\d{{3}})+"
+    return rf"[-+\u2212]?(?:(?:{whole})(?:[{point}]\d*)?|[{point}]\d+)(?:[eE][-+\u2212]?\d+)?|[-+]?(?i:inf|infinity)"
+
+
+PLAIN_NUMBER = re.compile(r"[-+]?[0-9]+\.?[0-9]*([eE][-+]?[0-9]+)?")
+_NUMBER = {".": re.compile(_spelling(".", ",")), ",": re.compile(_spelling(",", "."))}
+_DIGITS = {
+    point: str.maketrans({point: ".", "\u2212": "-"} | dict.fromkeys(f"{thousands}' \xa0\u202f"))
+    for point, thousands in (".,", ",.")
+}
+_NUMBER_LIKE = re.compile(rf"[<>~($€£ ]*(?:{_spelling('.', ',')}|{_spelling(',', '.')})[-)%*$€£ \xa0]*")
+
+
+def number(cell: object, decimal: str) -> float | None:
+    """Return the cell's value: NaN if it is missing, and None if it is not a number."""
+    text = str(cell).strip()
+    if text in MISSING or cell is None:
+        return nan
+    if isinstance(cell, int | float):
+        return float(cell)
+    return float(text.translate(_DIGITS[decimal])) if _NUMBER[decimal].fullmatch(text) else None
+
+
+def number_like(cell: str) -> bool:
+    """Whether a quantity was meant, even one such as `<0.1` or `5%` that cannot be used as it stands."""
+    return _NUMBER_LIKE.fullmatch(cell) is not None
+
+
+def mostly_numbers(cells: Iterable[str]) -> bool:
+    filled = [number_like(cell) for cell in cells if cell not in MISSING]
+    return 2 * sum(filled) >= len(filled) > 0
+
+
+def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
+    """Return the decimal mark that these cells use, or None if they could use either, as `1,234` does."""
+    readings = [(cell, number(cell, "."), number(cell, ",")) for cell in cells if "," in cell or "." in cell]
+    points = sum(by_point is not None and by_comma is None for _, by_point, by_comma in readings)
+    commas = sum(by_point is None and by_comma is not None for _, by_point, by_comma in readings)
+    if points or commas:
+        return "," if commas > points else "."
+    if any("," in cell and by_comma is not None for cell, _, by_comma in readings):
+        return "," if separator == ";" else None
+    return "."
+
+
+def name(cell: object) -> str:
+    """Return an id, label or column name as it was before any spreadsheet guard, with 7.0 as 7."""
+    text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    return text[1:].strip() if text.startswith("'") and FORMULA.match(text) else text

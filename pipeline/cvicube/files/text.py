@@ -1,0 +1,145 @@
+"""Tables in plain text."""
+
+import io
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cvicube.core.arrays import Ints
+from cvicube.files import cells
+from cvicube.files.layout import SPACES, Layout, find_separator, split, spread
+from cvicube.files.roles import names_ids, names_labels
+from cvicube.files.sheet import Hints, Sheet, column_names, count, some
+
+
+@dataclass
+class Lines:
+    """The lines of a file that hold something, and their numbers."""
+
+    source: str
+    text: list[str]
+    numbers: Ints
+
+    @classmethod
+    def of(cls, source: str, text: list[str]) -> "Lines":
+        lines = cls(source, text, np.arange(1, len(text) + 1))
+        lines = lines.where([line.lstrip(' \t\xa0,;|"')[:3] not in ("", "```") for line in text])
+        if not lines.text:
+            raise ValueError(f"{source} is empty")
+        return lines
+
+    def where(self, keep: list[bool]) -> "Lines":
+        return Lines(
+            self.source, [line for line, kept in zip(self.text, keep, strict=True) if kept], self.numbers[keep]
+        )
+
+    def __getitem__(self, part: slice) -> "Lines":
+        return Lines(self.source, self.text[part], self.numbers[part])
+
+    def error(self, position: int, cause: str) -> ValueError:
+        return ValueError(f"{self.source}, line {self.numbers[position]}: {cause}")
+
+
+def read_text(lines: Lines, hints: Hints, separator: str | None = None) -> Sheet:
+    """Read a table that may have a title above it, totals below it, and any common separator and decimal mark."""
+    if len(lines.text) > 1 and (declared := re.fullmatch(r'"?sep=(.)"?\W*', lines.text[0])):
+        lines, separator = lines[1:], declared[1]
+    separator = separator or find_separator(lines.text, hints)
+    layout = Layout.of([line for line in lines.text if line[:2] != "# "] or lines.text, separator)
+    header, start = layout.top(lines.text, hints.header)
+    end = max(start, layout.end(lines.text))
+    names = [str(j + 1) for j in range(layout.width)]
+    if header is not None:
+        names = layout.cells(lines.text[header].removeprefix("# "))
+        names = [""] * layout.lacks_corner(names) + names
+        if len(names) < layout.filled:
+            cause = f"the header has {count(len(names), 'name')}, but the rows below have {layout.filled} cells"
+            raise lines.error(header, f"{cause}; if this line is a title, give --no-header")
+        names += [""] * (layout.width - len(names))
+
+    body = lines[start:end]
+    comments = [line[0] == "#" and len(split(line, separator)) != layout.width for line in body.text]
+    body = body.where([not comment for comment in comments]) if any(comments) else body
+    sheet = read_rows(body, column_names(names), separator, hints, least=min(layout.width, layout.filled))
+    sheet.has_header = header is not None
+    spare = [name for name, given in zip(sheet.frame, names, strict=True) if not given or header is None]
+    spare = [name for name in spare[:50] + spare[50:][-50:] if sheet.frame[name].isin(["", np.nan]).all()]
+    if spare and len(spare) < len(names):
+        sheet.frame = sheet.frame.drop(columns=spare)
+
+    if skipped := [lines.numbers[i] for i in [*range(start), *range(end, len(lines.text))] if i != header]:
+        sheet.notes.append(f"Skipped as titles, units, totals or remarks: line {some(skipped)}.")
+    if header is None:
+        sheet.notes.append("There is no header, so the columns are numbered from 1.")
+    elif cells.mostly_numbers(names[:50]):
+        sheet.notes.append(f"Line {lines.numbers[header]} is the header (if it is data, give --no-header).")
+    return sheet
+
+
+def read_rows(rows: Lines, names: list[str], separator: str, hints: Hints, least: int = 0, quote: str = '"') -> Sheet:
+    """Read rows of data under known names. A row must have from `least` cells to one for each name."""
+    if not rows.text:
+        raise ValueError(f"{rows.source} has a header but no rows of data")
+    decimal = hints.decimal or ("." if hints.labels_only else _decimal_mark(rows, separator))
+    asked = {name.strip().lower() for name in hints.text}
+    spelt = [
+        j
+        for j, name in enumerate(names)
+        if hints.labels_only or name.lower() in asked or names_ids(name) or names_labels(name)
+    ]
+    padding = separator + " \t"
+    # A first row of our own fixes the width, so that pandas neither cuts a long row nor makes an index of it.
+    text = "\n".join([separator.join("0" * len(names)), *(line.rstrip(padding) for line in rows.text)])
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(text.encode()),
+            sep=r"\s+" if separator == SPACES else separator,
+            header=None,
+            decimal=decimal,
+            quotechar=quote,
+            skipinitialspace=True,
+            na_values=cells.MISSING,
+            keep_default_na=False,
+            converters=dict.fromkeys(spelt, str.strip),
+            low_memory=False,
+        ).iloc[1:]
+    except pd.errors.ParserError as error:
+        raise _malformed(rows, len(names), separator, quote, error) from None
+    frame.columns = names
+    if len(frame) == len(rows.text):
+        frame.index = rows.numbers
+        for row in np.flatnonzero(frame.iloc[:, least - 1].isin(["", np.nan])) if least else ():
+            if (found := len(split(rows.text[row], separator))) < least:
+                raise rows.error(row, f"{count(found, 'cell')} where other rows have {least}")
+    else:  # some quoted cell runs over several lines
+        inside = np.cumsum([0] + [line.count(quote) for line in rows.text[:-1]]) % 2 == 1
+        if len(frame) != (~inside).sum():
+            raise rows.error(int(inside.argmax()) - 1, "a quotation mark is not closed")
+        frame.index = rows.numbers[~inside]
+    notes = ["Commas are decimal marks."] * (decimal == ",")
+    return Sheet(rows.source, frame, decimal=decimal, notes=notes)
+
+
+def _decimal_mark(rows: Lines, separator: str) -> str:
+    lines = [line for line in spread(rows.text, 200) if ("," if separator != "," else '"') in line]
+    if not lines:
+        return "."
+    sample = [cell.strip() for line in spread(rows.text, 200) for cell in split(line[:1000], separator)[:50]]
+    if mark := cells.decimal_mark(sample, separator):
+        return mark
+    example = next(cell for cell in sample if "," in cell and cells.number_like(cell))
+    row = next(i for i, line in enumerate(rows.text) if example in line)
+    cause = f"the comma in {example!r} could mark decimals or thousands"
+    raise rows.error(row, f"{cause}; give --decimal , for decimals or --decimal . for thousands")
+
+
+def _malformed(rows: Lines, width: int, separator: str, quote: str, error: Exception) -> ValueError:
+    for position, line in enumerate(rows.text):
+        if line.count(quote) % 2 and "EOF" in str(error):
+            return rows.error(position, "a quotation mark is not closed")
+        if len(found := split(line.rstrip(separator + " \t"), separator)) > width:
+            cause = f"{len(found)} cells where other rows have {width}; column {width + 1} holds {found[width]!r}"
+            return rows.error(position, cause)
+    return ValueError(f"{rows.source} is not a table: {error}")
