@@ -75,6 +75,6 @@ def _parameters(
     id_column: Annotated[str | None, _form("--id", metavar="COLUMN", help="The column that names the rows.")] = None,
     header: Annotated[bool | None, _form("--header/--no-header", help="Whether the first row holds names.")] = None,
     decimal: Annotated[str | None, _form(metavar="MARK", help="The decimal mark: `.` or `,`.")] = None,
-    sheet: Annotated[str | None, _form(metavar="NAME", help="The Excel worksheet. By default, the first.")] = None,
+    sheet: Annotated[str | None, _form(metavar="NAME", help="The Excel worksheet to read.")] = None,
 ) -> None:
     """Only this signature is used. The options are named as in `read_table`."""

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 from math import nan
+from unicodedata import normalize
 
-MISSING = frozenset(["", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "-nan", "null", "NULL", "?"])
+_SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"}
+MISSING = {"", "?", "NA", "na", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "-nan", "null", "NULL"} | _SPREADSHEET_ERRORS
 FORMULA = re.compile(r"['\s]*[=+\-@]")
 
 
@@ -42,19 +44,17 @@ def mostly_numbers(cells: Iterable[str]) -> bool:
     return 2 * sum(filled) >= len(filled) > 0
 
 
-def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
-    """Return the decimal mark that these cells use, or None if they could use either, as `1,234` does."""
-    readings = [(cell, number(cell, "."), number(cell, ",")) for cell in cells if "," in cell or "." in cell]
-    points = sum(by_point is not None and by_comma is None for _, by_point, by_comma in readings)
-    commas = sum(by_point is None and by_comma is not None for _, by_point, by_comma in readings)
-    if points or commas:
-        return "," if commas > points else "."
-    if any("," in cell and by_comma is not None for cell, _, by_comma in readings):
-        return "," if separator == ";" else None
-    return "."
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """Return the decimal mark that these cells use, or None if none of them shows it, as `12` and `1,234` do not."""
+    readings = [(number(cell, ".") is None, number(cell, ",") is None) for cell in cells if "," in cell or "." in cell]
+    points, commas = readings.count((False, True)), readings.count((True, False))
+    return "," if commas > points else "." if points else None
 
 
 def name(cell: object) -> str:
     """Return an id, label or column name as it was before any spreadsheet guard, with 7.0 as 7."""
+    if isinstance(cell, str) and cell.isascii() and "'" not in cell:
+        return cell.strip()
     text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    text = normalize("NFC", text).replace("\xa0", " ")  # what looks the same is the same
     return text[1:].strip() if text.startswith("'") and FORMULA.match(text) else text

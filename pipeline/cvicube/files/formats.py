@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from cvicube.core.names import look_up
+from cvicube.files.cells import number_like
 from cvicube.files.layout import SPACES, split
 from cvicube.files.sheet import Hints, Sheet, column_names, some
 from cvicube.files.text import Lines, read_rows, read_text
@@ -26,24 +27,23 @@ def read_sheet(path: Path, hints: Hints) -> Sheet:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rb") as file:
-            if suffix not in _BINARY:
-                # Bytes that are not UTF-8 stay distinct, so two names never merge.
-                text = io.TextIOWrapper(file, "utf-8-sig", "backslashreplace").read()
-            else:
+        if suffix in _BINARY:
+            with opener(path, "rb") as file:
                 sheet = _read_binary(suffix, str(path), file, hints)
+        else:
+            # Bytes that are not UTF-8 stay distinct, so two names never merge.
+            with opener(path, "rt", encoding="utf-8-sig", errors="backslashreplace") as text:
+                sheet = _read_lines(Lines.of(str(path), [line.rstrip("\n") for line in text]), suffix, hints)
     except (OSError, EOFError, zlib.error) as error:
         raise ValueError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
-    if suffix not in _BINARY:
-        if "\0" in text:
-            raise ValueError(f"{path} is not UTF-8 text; save it as CSV UTF-8, or give it its format's extension")
-        sheet = _read_lines(Lines.of(str(path), text.split("\n")), suffix, hints)
     if sheet.frame.empty:
         raise ValueError(f"{path} holds no data")
     return sheet
 
 
 def _read_lines(lines: Lines, suffix: str, hints: Hints) -> Sheet:
+    if any("\0" in line for line in lines.text[:100]):
+        raise ValueError(f"{lines.source} is not UTF-8 text; save it as CSV UTF-8, or give it its format's extension")
     first = next((line for line in lines.text if not line.startswith("%")), "").strip().lower()
     if first.startswith("@relation"):
         return _arff(lines, hints)
@@ -149,8 +149,8 @@ def _excel(source: str, file: io.IOBase, hints: Hints) -> Sheet:
         names = book.sheet_names
         for name in [look_up("sheet", hints.sheet, dict(zip(names, names, strict=True)))] if hints.sheet else names:
             grid = book.parse(name, header=None, dtype=object, na_filter=False)
-            if not grid.empty:
-                break
+            if hints.labels_only or grid.head(100).map(str).map(number_like).any(axis=1).sum() > 1:
+                break  # not a cover page
     text = grid.replace(r"[\r\n]+", " ", regex=True).to_csv(sep="\t", header=False, index=False, lineterminator="\n")
     sheet = read_text(Lines.of(source, text.split("\n")), hints, "\t")
     if len(names) > 1:

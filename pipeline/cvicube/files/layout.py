@@ -13,6 +13,7 @@ from cvicube.files.sheet import Hints
 SPACES = " "
 SEPARATORS = ("\t", ";", ",", "|", SPACES)
 _SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum|mean|average):?")
+_SPOILT_VALUE = re.compile(r"(?<![\w.])\d+[.,\uff0e]\d")  # such as "about 2.5"
 _INTEGER = re.compile(r"-?\d+")
 
 
@@ -84,10 +85,14 @@ class Layout:
 
     def top(self, lines: list[str], header: bool | None) -> tuple[int | None, int]:
         """Return the position of the header, if there is one, and of the first row of data."""
+        if not self.numeric and header is not False:  # only a telling name sets a header apart from other text
+            for i, line in enumerate(lines[:10]):
+                if _filled(row := self.cells(line)) >= self.filled and self._names_a_role(row):
+                    return i, i + 1
         rows = []
         for line in lines[: len(lines) // 2 + 2]:
             rows.append(self.cells(line.removeprefix("# ")))
-            if not line.startswith("# ") and self._is_data(rows[-1]):
+            if (not line.startswith("# ") or (rows[1:] and self._is_whole_row(line))) and self._is_data(rows[-1]):
                 break
         else:
             rows = [self.cells(lines[0])]
@@ -131,12 +136,17 @@ class Layout:
     def _numeric_cells(self, row: list[str]) -> list[str]:
         return [row[j] if j < len(row) else "" for j in self.numeric]
 
+    def _is_whole_row(self, line: str) -> bool:
+        return len(self.cells(line)) == self.width > 1
+
     def _is_data(self, row: list[str]) -> bool:
         if not self.numeric:
-            return _filled(row) >= self.filled or self._names_a_role(row)
+            return _filled(row) >= self.filled
         values = self._numeric_cells(row)
         numbers, words = sum(map(number_like, values)), sum(map(_is_word, values))
-        return len(row) >= self.filled and (numbers > words or (not words and any(values)))
+        real = any(number_like(cell) and not _INTEGER.fullmatch(cell) for cell in values)
+        fits = len(row) >= self.filled and (self.separator != SPACES or len(row) == self.width)
+        return fits and (numbers > words or (real and numbers == words) or (not words and any(values)))
 
     def _fits(self, row: list[str], comment: bool) -> bool:
         """Whether a line above the data could be its header."""
@@ -147,7 +157,8 @@ class Layout:
 
     def _variety(self, row: list[str]) -> float:
         corner = not row[0] or self.lacks_corner(row)
-        return min(len(set(filter(_is_word, row))) + corner / 2, self.filled)
+        names = {cell for cell in row[:50] if _is_word(cell) and not _SPOILT_VALUE.search(cell)}
+        return min(len(names) + corner / 2, self.filled)
 
     def _is_units(self, row: list[str]) -> bool:
         words = [j for j, cell in enumerate(row) if _is_word(cell)]

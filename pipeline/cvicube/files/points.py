@@ -18,7 +18,7 @@ def choose_features(
     """Return the feature columns, and why each unused column is left out. Settles the sheet's id column."""
     names = list(sheet.frame.columns)
     chosen, ignored = sheet.columns(columns) if columns else [], sheet.columns(ignore)
-    reasons = roles.not_features(sheet)
+    reasons = roles.not_features(sheet, labels)
     if distances:
         reasons = _spare_beside_distances(sheet, reasons, {*labels, *ignored})
     shifted = names[0] == "unnamed 1" and reasons.get(names[0]) == "text" and reasons.get(names[-1]) == "empty"
@@ -91,6 +91,8 @@ def _spare_beside_distances(sheet: Sheet, reasons: dict[str, str], taken: set[st
     """Keep only as many guesses as leave a square: distances along a line do run 0, 1, 2."""
     certain = {name: reason for name, reason in reasons.items() if reason in ("text", "empty", "annotation")}
     rest = [name for name in sheet.frame if name not in certain and name not in taken and name != sheet.id_column]
+    if len(rest) == len(sheet.frame) + 1 and not sheet.has_header:
+        reasons = {rest[0]: "ids"} | reasons
     guesses = [name for name in rest if name in reasons]
     guesses.sort(key=lambda name: not (roles.names_ids(name) or roles.names_labels(name)))
     return certain | {name: reasons[name] for name in guesses[: max(0, len(rest) - len(sheet.frame))]}

@@ -9,10 +9,10 @@ import pandas as pd
 from cvicube.files import cells
 from cvicube.files.sheet import Sheet
 
-_ID = re.compile(r"(?i:(.*[\W_])?ids?|id[\W_].*|(row|sample|gene|cell|patient|subject|probe)id)|.*[a-z](ID|Id)")
+_ID = re.compile(r"(?i:(.*[\W_])?id|id[\W_]\D*|(row|sample|gene|cell|patient|subject|probe)id)|.*[a-z](ID|Id)")
 # These also name measurements (NO is a gas, a grid has rows), so their values must be distinct whole numbers too.
 _MAYBE_ID = re.compile(
-    r"(?i)unnamed:? [01](\.\d+)?|#|index|idx|obs|case|name|barcode|(no|nr)\.?"
+    r"(?i)unnamed:? [01](\.\d+)?|#|ids|index|idx|obs|case|name|barcode|(no|nr)\.?"
     r"|(row|sample|gene|cell|patient|subject|probe)[\W_]?(names?|number|num|no|nr)?"
 )
 _LABEL = re.compile(
@@ -39,15 +39,17 @@ def is_label_name(name: str) -> bool:
     return bool(_LABEL.fullmatch(name))
 
 
-def not_features(sheet: Sheet) -> dict[str, str]:
+def not_features(sheet: Sheet, labels: Collection[str]) -> dict[str, str]:
     """Return the columns that are evidently not measurements, each with what it is instead."""
     frame = sheet.frame
-    reasons = dict.fromkeys(sheet.annotations, "annotation")
+    reasons = dict.fromkeys(sheet.annotations, "annotation") | dict.fromkeys(labels, "labels")
+    if sheet.axes:  # an expression format leaves nothing to guess
+        return reasons
     numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes], dtype=bool)
-    first = frame.iloc[:2, numeric].to_numpy(float)
+    top = frame.iloc[:ENOUGH_ROWS].loc[:, numeric].to_numpy(float, na_value=np.nan)
     suspects = ~numeric
-    suspects[numeric] = np.isnan(first[0]) | (first[0] <= 1) & (first[-1] == first[0] + 1)
-    suspects[[0, -1]] = True
+    suspects[numeric] = np.isnan(top).all(axis=0) | (top[:-1] + 1 == top[1:]).all(axis=0)  # empty, or counting
+    suspects[-1] = True
     for name, suspect in zip(frame.columns, suspects, strict=True):
         if name not in reasons and (suspect or name == "y" or names_ids(name) or names_labels(name)):
             reasons[name] = _reason(sheet, name)
@@ -74,23 +76,26 @@ def are_row_numbers(values: np.ndarray) -> bool:
 def _reason(sheet: Sheet, name: str) -> str:
     column = sheet.frame[name]
     if column.dtype.kind not in "iuf":
-        spellings = column.dropna().iloc[:: len(column) // 1000 + 1].astype(str).str.strip()
-        if not spellings.isin(cells.MISSING).all() and not cells.mostly_numbers(spellings):
+        spellings = column.iloc[:: len(column) // 1000 + 1].dropna().astype(str).str.strip()
+        measured = cells.mostly_numbers(spellings) or cells.mostly_numbers(spellings.unique())  # say, many "ND"
+        if not measured and not spellings.isin(cells.MISSING).all():
             return "text"
     values = pd.to_numeric(column, errors="coerce").dropna().to_numpy(float)
     if not len(values) and (column.isna() | column.isin(cells.MISSING)).all():
         return "empty"
+    if not len(values) and not column.dropna().astype(str).map(cells.number_like).any():
+        return "text"
     if is_label_name(name) and column.nunique() <= len(column) / 2:
         return "labels"
-    if not len(values) or not _whole(values):
+    if not len(values) or (values != np.round(values)).any():
         return ""
     distinct = len(np.unique(values))
-    if is_label_name(name) or (names_labels(name) and distinct <= max(2, len(column) / 2)):
+    if is_label_name(name) or (names_labels(name) and distinct <= min(max(2, len(column) / 2), 100)):
         return "labels"
     counted = len(values) == len(column) and are_row_numbers(values)
     if names_ids(name) and (_ID.fullmatch(name) or distinct == len(values) > 0.8 * len(column) or counted):
         return "row numbers" if counted else "ids"
-    if len(column) < ENOUGH_ROWS or sheet.frame.shape[1] == 1 or sheet.axes:
+    if len(column) < ENOUGH_ROWS or sheet.frame.shape[1] == 1:
         return ""
     if counted:
         return "row numbers"
@@ -98,14 +103,9 @@ def _reason(sheet: Sheet, name: str) -> str:
 
 
 def _unnamed_classes(sheet: Sheet, name: str, values: np.ndarray, distinct: int) -> bool:
-    """Whether these are codes 1, 2, 3 beside real numbers, in `y` or at either end of a table with no header."""
+    """Whether these are codes 1, 2, 3 beside finer measurements, in `y` or last in a table with no header."""
     columns = sheet.frame.columns
-    placed = name in columns[[0, -1]] if not sheet.has_header else name == "y" and "x" not in columns
+    placed = name == columns[-1] if not sheet.has_header else name == "y" and "x" not in columns
     if not (placed and values.min() <= 1 and np.ptp(values) <= distinct and 2 <= distinct <= len(values) / 3):
         return False
-    others = sheet.frame.head(100).drop(columns=name).select_dtypes("number").to_numpy(float).T
-    return 2 * sum(map(_whole, others)) < len(others)
-
-
-def _whole(values: np.ndarray) -> bool:
-    return bool((values == np.round(values)).all())
+    return sheet.frame.iloc[:, :50].drop(columns=name, errors="ignore").nunique().median() > 2 * distinct

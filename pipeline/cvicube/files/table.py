@@ -158,7 +158,8 @@ def _describe(
         switch = "leave out" if transpose else "give"
         notes.append(f"The points are the {points}; for the {features}, {switch} --transpose.")
     if page.id_column:
-        notes.append(f"{'Features' if transpose else 'Rows'} are named by column {page.id_column!r}.")
+        column = "the first column" if page.id_column == "unnamed 1" else f"column {page.id_column!r}"
+        notes.append(f"{'Features' if transpose else 'Rows'} are named by {column}.")
     if unused:
         guessed = {"labels", "ids", "row numbers"} & set(unused.values())
         fix = " To use one as a feature, list it in --columns." if guessed else ""

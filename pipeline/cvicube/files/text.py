@@ -3,6 +3,7 @@
 import io
 import re
 from dataclasses import dataclass
+from itertools import chain, compress, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,9 @@ from cvicube.files import cells
 from cvicube.files.layout import SPACES, Layout, find_separator, split, spread
 from cvicube.files.roles import names_ids, names_labels
 from cvicube.files.sheet import Hints, Sheet, column_names, count, some
+
+# A lone "" is not filler: it is how CSV writers spell a missing value in a single column.
+_FILLER = re.compile(r'(?!""$)[\s,;|"]*|```.*')
 
 
 @dataclass
@@ -25,15 +29,15 @@ class Lines:
     @classmethod
     def of(cls, source: str, text: list[str]) -> "Lines":
         lines = cls(source, text, np.arange(1, len(text) + 1))
-        lines = lines.where([line.lstrip(' \t\xa0,;|"')[:3] not in ("", "```") for line in text])
+        lines = lines.where([line[-1:].isdigit() or not _FILLER.fullmatch(line) for line in text])
         if not lines.text:
             raise ValueError(f"{source} is empty")
         return lines
 
     def where(self, keep: list[bool]) -> "Lines":
-        return Lines(
-            self.source, [line for line, kept in zip(self.text, keep, strict=True) if kept], self.numbers[keep]
-        )
+        if all(keep):
+            return self
+        return Lines(self.source, list(compress(self.text, keep)), self.numbers[np.array(keep, dtype=bool)])
 
     def __getitem__(self, part: slice) -> "Lines":
         return Lines(self.source, self.text[part], self.numbers[part])
@@ -65,7 +69,7 @@ def read_text(lines: Lines, hints: Hints, separator: str | None = None) -> Sheet
     sheet = read_rows(body, column_names(names), separator, hints, least=min(layout.width, layout.filled))
     sheet.has_header = header is not None
     spare = [name for name, given in zip(sheet.frame, names, strict=True) if not given or header is None]
-    spare = [name for name in spare[:50] + spare[50:][-50:] if sheet.frame[name].isin(["", np.nan]).all()]
+    spare = [name for name in spare[:50] + spare[50:][-50:] if _blank(sheet.frame[name]).all()]
     if spare and len(spare) < len(names):
         sheet.frame = sheet.frame.drop(columns=spare)
 
@@ -89,12 +93,9 @@ def read_rows(rows: Lines, names: list[str], separator: str, hints: Hints, least
         for j, name in enumerate(names)
         if hints.labels_only or name.lower() in asked or names_ids(name) or names_labels(name)
     ]
-    padding = separator + " \t"
-    # A first row of our own fixes the width, so that pandas neither cuts a long row nor makes an index of it.
-    text = "\n".join([separator.join("0" * len(names)), *(line.rstrip(padding) for line in rows.text)])
     try:
         frame = pd.read_csv(
-            io.BytesIO(text.encode()),
+            _stream(rows.text, separator, len(names)),
             sep=r"\s+" if separator == SPACES else separator,
             header=None,
             decimal=decimal,
@@ -110,9 +111,9 @@ def read_rows(rows: Lines, names: list[str], separator: str, hints: Hints, least
     frame.columns = names
     if len(frame) == len(rows.text):
         frame.index = rows.numbers
-        for row in np.flatnonzero(frame.iloc[:, least - 1].isin(["", np.nan])) if least else ():
+        for row in np.flatnonzero(_blank(frame.iloc[:, least - 1])) if least else ():
             if (found := len(split(rows.text[row], separator))) < least:
-                raise rows.error(row, f"{count(found, 'cell')} where other rows have {least}")
+                raise rows.error(int(row), f"{count(found, 'cell')} where other rows have {least}")
     else:  # some quoted cell runs over several lines
         inside = np.cumsum([0] + [line.count(quote) for line in rows.text[:-1]]) % 2 == 1
         if len(frame) != (~inside).sum():
@@ -122,17 +123,38 @@ def read_rows(rows: Lines, names: list[str], separator: str, hints: Hints, least
     return Sheet(rows.source, frame, decimal=decimal, notes=notes)
 
 
+def _blank(column: pd.Series) -> pd.Series:
+    return column.isna() if column.dtype.kind in "iuf" else column.isin(["", np.nan])
+
+
+def _stream(rows: list[str], separator: str, width: int) -> io.BytesIO:
+    """Put a row of zeros first, so that pandas neither cuts a long row to fit nor makes an index of it."""
+    stream, padding = io.BytesIO(), separator + " \t"
+    stream.write(separator.join("0" * width).encode())
+    for start in range(0, len(rows), 1000):  # small pieces stay in the cache
+        stream.write("\n".join(["", *[row.rstrip(padding) for row in rows[start : start + 1000]]]).encode())
+    stream.seek(0)
+    return stream
+
+
 def _decimal_mark(rows: Lines, separator: str) -> str:
-    lines = [line for line in spread(rows.text, 200) if ("," if separator != "," else '"') in line]
-    if not lines:
+    """Return the mark that the numbers show or, if they leave it open, the usual one for this separator."""
+    lines = spread(rows.text, 100)
+    if separator == "," and not any('"' in line for line in lines):
         return "."
-    sample = [cell.strip() for line in spread(rows.text, 200) for cell in split(line[:1000], separator)[:50]]
-    if mark := cells.decimal_mark(sample, separator):
+    sample = [[cell.strip() for cell in split(line[:2000], separator)[:50]] for line in lines]
+    if mark := cells.decimal_mark(chain(*sample)):
         return mark
-    example = next(cell for cell in sample if "," in cell and cells.number_like(cell))
-    row = next(i for i, line in enumerate(rows.text) if example in line)
-    cause = f"the comma in {example!r} could mark decimals or thousands"
-    raise rows.error(row, f"{cause}; give --decimal , for decimals or --decimal . for thousands")
+    usual = "," if separator == ";" else "."
+    marked = False
+    for column in zip_longest(*sample, fillvalue=""):
+        grouped = next((cell for cell in column if re.fullmatch(r"-?\d+[.,]\d{3}", cell)), "")
+        beside_hundreds = any(re.fullmatch(r"-?\d{3}", cell) for cell in column)
+        if grouped and (beside_hundreds or ("," in grouped and usual == ".")):
+            row = next(i for i, line in enumerate(rows.text) if grouped in line)
+            raise rows.error(row, f"{grouped!r} could have decimals or thousands; give the decimal mark with --decimal")
+        marked |= "," in grouped
+    return "," if marked else "."
 
 
 def _malformed(rows: Lines, width: int, separator: str, quote: str, error: Exception) -> ValueError:
