@@ -1,0 +1,140 @@
+"""Starting a study, running it, and seeing how far it is."""
+
+import signal
+import sys
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from cvicube.execution.profile import Profile
+    from cvicube.store import Summary
+    from cvicube.study import Study
+
+app = typer.Typer()
+
+MESSAGES_SHOWN = 5
+
+
+@app.command(rich_help_panel="Studies")
+def init(
+    path: Annotated[Path | None, typer.Argument(help="Where to write: study.toml, or slurm.yaml, by default.")] = None,
+    slurm: Annotated[bool, typer.Option("--slurm", help="Write a SLURM profile instead of a study.")] = False,
+) -> None:
+    """Write a commented study file, or SLURM profile, to edit."""
+    template, name = ("execution/slurm.yaml", "slurm.yaml") if slurm else ("study/template.toml", "study.toml")
+    path = Path(name) if path is None else path / name if path.is_dir() else path
+    text = files("cvicube").joinpath(template).read_bytes()
+    try:
+        with path.open("xb") as file:
+            file.write(text)
+    except FileExistsError:
+        raise ValueError(f"{path} exists already; give another name") from None
+    print(f"Wrote {path}")
+
+
+@app.command(rich_help_panel="Studies")
+def run(
+    study: Annotated[str, typer.Argument(help="A preset's name, or a TOML study file.")] = "brun2007",
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="The Zarr store to write or continue.")] = None,
+    realizations: Annotated[int | None, typer.Option(help="Instead of the study's number.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Instead of the study's seed.")] = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="Local processes; by default one for each core.")] = None,
+    slurm: Annotated[Path | None, typer.Option(metavar="PROFILE.yaml", help="Run the workers as SLURM jobs.")] = None,
+    jobs: Annotated[int | None, typer.Option(min=1, help="How many SLURM jobs to keep running; 1 by default.")] = None,
+    scheduler_file: Annotated[Path | None, typer.Option(help="Use the Dask cluster that wrote this file.")] = None,
+    retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Compute failed cells again.")] = False,
+    dashboard: Annotated[bool, typer.Option("--dashboard", help="Serve Dask's dashboard, on loopback.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the cost and the job script, and stop.")] = False,
+) -> None:
+    """Run a study into a Zarr store. The same command continues it, and a larger study extends it."""
+    if sum(choice is not None for choice in (workers, slurm, scheduler_file)) > 1:
+        raise ValueError("choose one of --workers, --slurm and --scheduler-file")
+    if jobs and not slurm:
+        raise ValueError("--jobs counts SLURM jobs, so it needs --slurm; on this machine, use --workers")
+
+    from cvicube.execution import attach, fill, local_cluster, slurm_cluster
+    from cvicube.execution.profile import Profile
+    from cvicube.store import open_store
+    from cvicube.study import Study
+
+    changes = {"realizations": realizations, "seed": seed}
+    chosen = Study.load(study).replace(**{key: value for key, value in changes.items() if value is not None})
+    profile = Profile.load(slurm) if slurm else None
+    if dry_run:
+        return _print_cost(chosen, output, profile)
+    if output is None:
+        raise ValueError("say where the results go, as in: -o results.zarr")
+    if profile:
+        cluster = slurm_cluster(profile, jobs or 1, dashboard)
+    else:
+        cluster = attach(scheduler_file) if scheduler_file else local_cluster(workers, dashboard)
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with open_store(output, chosen, retry_failed) as store:
+            computed, summary = fill(store, cluster), store.summary()
+    except KeyboardInterrupt:
+        print("Interrupted. Finished cells are kept, and the same command continues.", file=sys.stderr)
+        raise typer.Exit(130) from None
+    print(f"{output}: {summary.done:,} of {summary.cells:,} cells done, {computed:,} computed in this run")
+    if summary.failed:
+        count = f"{summary.failed:,} of {summary.cells:,} cells failed; --retry-failed computes them again"
+        raise ValueError("\n".join([count, *_failure_lines(summary)]))
+
+
+@app.command(rich_help_panel="Studies")
+def status(
+    store: Annotated[Path, typer.Argument(help="A Zarr store, which may still be running.")],
+    verify: Annotated[bool, typer.Option("--verify", help="Also read every value, to test its checksum.")] = False,
+) -> None:
+    """Count a store's done, pending and failed cells."""
+    from cvicube.store import summarize
+    from cvicube.study import DIMS
+
+    summary = summarize(store, verify)
+    idle = "stopped; the same `cvicube run` continues" if summary.pending else "finished"
+    _print_rows(
+        study=summary.name,
+        shape=" x ".join(f"{length:,} {dim}" for dim, length in zip(DIMS, summary.shape, strict=True)),
+        state=f"running as {summary.driver}" if summary.driver else idle,
+        done=f"{summary.done:,} of {summary.cells:,} cells ({100 * summary.done // summary.cells}%)",
+        pending=f"{summary.pending:,} cells",
+        failed="\n".join([f"{summary.failed:,} cells", *_failure_lines(summary)]),
+        undefined=f"{summary.undefined:,} values",
+    )
+    if summary.damage:
+        raise ValueError("\n".join(summary.damage[:MESSAGES_SHOWN]))
+
+
+def _print_cost(study: "Study", output: Path | None, profile: "Profile | None") -> None:
+    from rich.filesize import decimal
+
+    from cvicube.execution.estimate import estimate
+
+    script = profile.preview() if profile else None
+    cost = estimate(study, output)
+    _print_rows(
+        study=study.name,
+        cells=f"{study.cells:,}, of which {cost.cells:,} to compute",
+        time=f"about {cost.cpu_seconds / 3600:,.4f} CPU hours ({cost.cpu_seconds:,.0f} s), at this machine's speed",
+        store=f"about {decimal(cost.store_bytes)}",
+    )
+    if script:
+        print(f"\n{script}")
+
+
+def _failure_lines(summary: "Summary") -> list[str]:
+    lines = [
+        f"  {message} (first at {model}, sigma2 {sigma2:g}, realization {realization}, {algorithm})"
+        for message, (model, sigma2, realization, algorithm) in summary.failures.items()
+    ]
+    hidden = len(lines) - MESSAGES_SHOWN
+    return lines[:MESSAGES_SHOWN] + [f"  and {hidden} more, which cvicube.store.read_failures lists"] * (hidden > 0)
+
+
+def _print_rows(**rows: str) -> None:
+    for label, text in rows.items():
+        print(f"{label:11}{text}")

@@ -1,0 +1,141 @@
+"""A SLURM profile, which is a YAML file of dask-jobqueue's keys, and the job script that it stands for."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import ConfigDict, Field, PositiveInt, TypeAdapter, ValidationError
+
+from cvicube.core.names import unknown
+from cvicube.execution.clusters import ANY_LOOPBACK_PORT, WORKER_ENVIRONMENT, WORKER_SETTINGS
+
+_Line = Annotated[str, Field(pattern=r"^[^\r\n]*$")]
+_KEYS: dict[str, Any] = {
+    **dict.fromkeys(["cores", "processes", "job_cpu"], PositiveInt),
+    **dict.fromkeys(["memory", "job_mem", "walltime", "queue", "account", "job_name", "interface"], _Line),
+    **dict.fromkeys(["python", "shebang", "worker_command", "death_timeout"], _Line),
+    **dict.fromkeys(["log_directory", "local_directory", "shared_temp_directory"], _Line),
+    **dict.fromkeys(["job_extra_directives", "job_directives_skip", "worker_extra_args"], list[_Line]),
+    "job_script_prologue": list[str],
+    "scheduler_options": dict[Literal["host", "port", "interface", "contact_address"], Any],
+    "nanny": bool,
+    "security": Literal[True],
+    "protocol": Literal["tls", "tls://"],
+}
+_OTHER_NAMES = {
+    "name": "job_name",
+    "partition": "queue",
+    "project": "account",
+    "extra": "worker_extra_args",
+    "job_extra": "job_extra_directives",
+    "env_extra": "job_script_prologue",
+    "header_skip": "job_directives_skip",
+}
+
+
+@dataclass(frozen=True)
+class Profile:
+    job: dict[str, Any]
+    """Arguments of dask-jobqueue's `SLURMJob`."""
+    scheduler: dict[str, Any]
+    logs: Path
+    shared: Path
+    """A folder that the nodes can read, for the keys."""
+
+    @classmethod
+    def load(cls, source: "str | Path | Mapping[str, Any] | Profile") -> "Profile":
+        if isinstance(source, Profile):
+            return source
+        try:
+            keys = _checked(source if isinstance(source, Mapping) else yaml.load(Path(source).read_bytes(), _Loader))
+        except (ValueError, yaml.YAMLError) as error:
+            raise ValueError(f"{'profile' if isinstance(source, Mapping) else source}: {error}") from None
+        logs = _folder(keys.pop("log_directory", "cvicube-logs"))
+        shared = _folder(keys.pop("shared_temp_directory")) if "shared_temp_directory" in keys else logs
+        scheduler = keys.pop("scheduler_options", {})
+        job = {"processes": keys["cores"], "job_name": "cvicube", "python": sys.executable} | keys
+        return cls(job, scheduler, logs, shared)
+
+    def preview(self) -> str:
+        return self.script("tls://SCHEDULER:PORT", self.shared / ".keys")
+
+    def script(self, scheduler: str, keys: Path) -> str:
+        """Return the job script. dask-jobqueue pastes its arguments into it as they are, so they are quoted here."""
+        from dask_jobqueue.slurm import SLURMJob
+
+        job = dict(self.job)
+        python = [job["python"]] if Path(job["python"]).exists() else shlex.split(job["python"])
+        job["python"] = " ".join(map(_path_word, python))
+        job |= {key: _path_word(job[key]) for key in ["local_directory"] if key in job}
+        job |= {key: shlex.quote(job[key]) for key in ["job_name", "queue", "account", "interface"] if key in job}
+        job["job_script_prologue"] = [*job.get("job_script_prologue", []), *_exports()]
+        files = {"--tls-ca-file": keys / "cert.pem", "--tls-cert": keys / "cert.pem", "--tls-key": keys / "key.pem"}
+        job["worker_extra_args"] = [
+            *job.get("worker_extra_args", []),
+            *["--no-dashboard", "--dashboard-address", ANY_LOOPBACK_PORT],
+            *(f"{option} {shlex.quote(str(file))}" for option, file in files.items()),
+        ]
+        return SLURMJob(scheduler, name="job-$SLURM_JOB_ID", protocol="tls", **job).job_script()
+
+
+class _Loader(yaml.SafeLoader):
+    """Keeps integers as text. YAML would read the walltime 12:00:00 as 43200, which SLURM takes for minutes."""
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_yaml_str)
+
+
+def _checked(given: Any) -> dict[str, Any]:
+    from dask.utils import parse_bytes
+
+    for section in ("jobqueue", "slurm"):  # as in Dask's own configuration files
+        given = given.get(section, given) if isinstance(given, Mapping) else given
+    if not isinstance(given, Mapping):
+        raise ValueError("a profile holds lines such as 'cores: 8'; `cvicube init --slurm` writes one")
+    keys = {}
+    for spelling, value in given.items():
+        key = str(spelling).lower().replace("-", "_")
+        key = _OTHER_NAMES.get(key, key)
+        if key not in _KEYS:
+            raise unknown("key", spelling, _KEYS)
+        if value is not None:
+            keys[key] = _validated(key, value)
+    for key in sorted({"cores", "memory"} - keys.keys()):
+        raise ValueError(f"the key {key!r} is required")
+    if keys.get("processes", 1) > keys["cores"]:
+        raise ValueError(f"processes = {keys['processes']} is more than cores = {keys['cores']}")
+    if parse_bytes(keys["memory"]) < 10**6:
+        raise ValueError(f"memory = {keys['memory']!r} needs a unit, as in '16GB'")
+    return {key: value for key, value in keys.items() if key not in ("security", "protocol")}
+
+
+def _validated(key: str, value: Any) -> Any:
+    adapter = TypeAdapter(_KEYS[key], config=ConfigDict(coerce_numbers_to_str=True))
+    is_list_of_one = isinstance(value, str) and getattr(_KEYS[key], "__origin__", None) is list
+    try:
+        return adapter.validate_python([value] if is_list_of_one else value)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        reason = "it must be one line" if problem["type"] == "string_pattern_mismatch" else problem["msg"].lower()
+        raise ValueError(f"{key} = {value!r}: {reason}") from None
+
+
+def _exports() -> list[str]:
+    settings = {f"DASK_{key.upper().replace('.', '__').replace('-', '_')}": v for key, v in WORKER_SETTINGS.items()}
+    return [f"export {name}={shlex.quote(str(value))}" for name, value in (WORKER_ENVIRONMENT | settings).items()]
+
+
+def _folder(text: str) -> Path:
+    return Path(os.path.expandvars(text)).expanduser().absolute()
+
+
+def _path_word(path: str) -> str:
+    """Quote a path for the shell, leaving only variables such as $TMPDIR for the node to fill in."""
+    parts = re.split(r"(\$\w+|\$\{\w+\})", re.sub(r"^~(?=/)", "$HOME", path))
+    return "".join(f'"{part}"' if i % 2 else shlex.quote(part) for i, part in enumerate(parts) if part)
