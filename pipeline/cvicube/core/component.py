@@ -1,0 +1,54 @@
+"""What models, algorithms and indices have in common: a name, a function and its parameters."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from cvicube.core.names import unknown
+from cvicube.core.provenance import describe, is_built_in
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Component:
+    name: str
+    function: Callable[..., Any]
+    params: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def summary(self) -> str:
+        """The first paragraph of the function's docstring."""
+        return " ".join((inspect.getdoc(self.function) or "").partition("\n\n")[0].split())
+
+    def definition(self) -> dict[str, Any]:
+        """Return, as JSON types, all that decides this component's results."""
+        return {"use": describe(self.function), "params": describe(self.params)}
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}>"
+
+
+def checked_params(owner: str, function: Callable[..., Any], given: int, params: Mapping[str, Any]) -> dict[str, Any]:
+    """Check parameters against a function's signature, whose first `given` arguments are the engine's to pass."""
+    parameters = list(inspect.signature(function).parameters.values())
+    settable = {p.name: p for p in parameters[given:] if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters)
+    for key in params:
+        if key not in settable and not takes_any:
+            raise ValueError(f"{owner}: {unknown('parameter', key, settable)}")
+    for key, parameter in settable.items():
+        if parameter.default is parameter.empty and key not in params:
+            raise ValueError(f"{owner}: the parameter {key!r} is required")
+    if not is_built_in(function):
+        return dict(params)
+    return {key: _validated(owner, key, settable[key].annotation, value) for key, value in params.items()}
+
+
+def _validated(owner: str, key: str, annotation: Any, value: Any) -> Any:
+    from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+    adapter = TypeAdapter(annotation, config=ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True))
+    try:
+        return adapter.validate_python(value.tolist() if hasattr(value, "tolist") else value)
+    except ValidationError as error:
+        raise ValueError(f"{owner}: {key} = {value!r}: {error.errors()[0]['msg'].lower()}") from None

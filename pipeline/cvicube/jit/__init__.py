@@ -1,0 +1,9 @@
+"""How hot loops are compiled: one policy, one cache, and the building blocks that kernels share.
+
+A kernel may call what is in this folder or in its own file, and nothing else: Numba would not notice a change there.
+"""
+
+from cvicube.jit.policy import inline, kernel
+from cvicube.jit.threads import in_parallel, threads
+
+__all__ = ["in_parallel", "inline", "kernel", "threads"]
