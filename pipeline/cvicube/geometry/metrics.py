@@ -1,0 +1,39 @@
+"""The metrics that users may name."""
+
+from collections.abc import Callable
+from typing import Any, Literal, get_args
+
+from cvicube.core.names import look_up
+
+MetricName = Literal[
+    "euclidean",
+    "precomputed",
+    "abs_correlation",
+    "abs_cosine",
+    "braycurtis",
+    "canberra",
+    "chebyshev",
+    "cityblock",
+    "correlation",
+    "cosine",
+    "dice",
+    "hamming",
+    "jaccard",
+    "jensenshannon",
+    "mahalanobis",
+    "minkowski",
+    "rogerstanimoto",
+    "russellrao",
+    "seuclidean",
+    "sokalsneath",
+    "sqeuclidean",
+    "yule",
+]
+Metric = MetricName | Callable[..., float]
+
+_SYNONYMS = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean", "pearson": "correlation"}
+
+
+def metric_named(metric: Any) -> Any:
+    """Return SciPy's name for a metric. `abs_cosine` is 1 - |cosine|, and `abs_correlation` likewise."""
+    return metric if callable(metric) else look_up("metric", metric, {m: m for m in get_args(MetricName)} | _SYNONYMS)

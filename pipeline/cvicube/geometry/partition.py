@@ -1,0 +1,122 @@
+"""Points with labels, and the cached statistics that internal indices are formulas over."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from cvicube.core.arrays import Floats, Ints
+from cvicube.core.caching import cached
+from cvicube.core.status import Status, Undefined
+from cvicube.geometry.centroids import Centroids, locate, sum_by_cluster
+from cvicube.geometry.distances import between
+from cvicube.geometry.pairs import Pairs, summarise
+from cvicube.geometry.points import RANK_TOLERANCE, Points, singular
+
+T = TypeVar("T")
+
+MAX_CLUSTERS = 5_000  # for statistics with an entry for each pair of clusters
+
+
+class Partition:
+    """`labels` are 0..k-1 with none unused, as `encode` and the algorithms give them."""
+
+    def __init__(self, points: Points, labels: Ints) -> None:
+        self.points, self.labels = points, labels
+        self.sizes = np.bincount(labels)
+        self.n, self.k = points.n, len(self.sizes)
+        self._shared: dict[Hashable, Any] = {}
+
+    def shared(self, compute: Callable[..., T], *arguments: Hashable) -> T:
+        """Return `compute(self, *arguments)`, computed once for all the indices that ask."""
+        key = compute, arguments
+        if key not in self._shared:
+            self._shared[key] = compute(self, *arguments)
+        return self._shared[key]
+
+    @cached
+    def members(self) -> list[Ints]:
+        """The rows of each cluster."""
+        return np.split(np.argsort(self.labels, kind="stable"), np.cumsum(self.sizes)[:-1])
+
+    @cached
+    def pairs(self) -> Pairs:
+        self._limit_clusters()
+        return summarise(self.points, self.labels, self.k)
+
+    @cached
+    def pair_counts(self) -> tuple[int, int]:
+        """How many pairs of points share a cluster, and how many do not."""
+        within = (int(self.sizes @ self.sizes) - self.n) // 2
+        return within, self.n * (self.n - 1) // 2 - within
+
+    @cached
+    def pair_sums(self) -> tuple[float, float]:
+        """The sum of the distances within clusters, and of those between clusters."""
+        sums = self.pairs.sums.tolist()
+        within = sum(row.pop(c) for c, row in enumerate(sums))
+        return within / 2, sum(map(sum, sums)) / 2
+
+    @cached
+    def silhouette_widths(self) -> Floats:
+        """(b - a) / max(a, b) for each point; 0 for one that is alone in its cluster."""
+        a, b = self.pairs.own_mean, self.pairs.other_mean
+        widths = (b - a) / np.maximum(np.maximum(a, b), 5e-324)
+        if 1 in self.sizes.tolist():
+            widths[self.sizes[self.labels] == 1] = 0.0
+        return widths
+
+    @cached
+    def centroids(self) -> Centroids:
+        return Centroids(*locate(self.points.centred, self.labels, self.sizes))
+
+    @cached
+    def centroid_distances(self) -> Floats:
+        """k x k."""
+        self._limit_clusters()
+        return between(self.centroids.positions, self.centroids.positions)[:, : self.k]
+
+    @cached
+    def to_centroids(self) -> Floats:
+        """k x n: the distance from each centroid to each point."""
+        return self._padded_to_centroids[:, : self.n]
+
+    @cached
+    def sums_to_centroids(self) -> Floats:
+        """[a, b]: the summed distance from the points of cluster a to the centroid of b."""
+        return sum_by_cluster(self._padded_to_centroids, self.labels, self.k)
+
+    @cached
+    def _padded_to_centroids(self) -> Floats:
+        self._limit_clusters(min(MAX_CLUSTERS, 500_000_000 // self.n))
+        return between(self.centroids.positions, self.points.centred)
+
+    @cached
+    def within_ss(self) -> float:
+        """The sum of squared distances to the own centroid: tr W."""
+        return sum(self.centroids.squares.tolist())
+
+    @cached
+    def between_ss(self) -> float:
+        return float(self.sizes @ np.square(self.centroids.positions).sum(axis=1))
+
+    @cached
+    def whitened_residuals(self) -> Floats:
+        """Each point less its centroid, on axes where the total scatter matrix T is the identity."""
+        return self.centroids.residuals @ self.points.whitening[0]
+
+    @cached
+    def within_spectrum(self) -> Floats:
+        """The eigenvalues of inv(T) W, ascending. Determinants and traces of W, B and T follow from them."""
+        return np.linalg.eigvalsh(self.whitened_residuals.T @ self.whitened_residuals)
+
+    def full_rank(self, spectrum: Floats, matrix: str = "the within-cluster scatter matrix") -> Floats:
+        """Return ascending eigenvalues, unless the least is only rounding noise."""
+        noise = max(RANK_TOLERANCE * len(spectrum) * spectrum[-1], 1e-28)
+        if spectrum[0] <= noise:
+            raise singular(matrix, np.sum(spectrum > noise), len(spectrum))
+        return spectrum
+
+    def _limit_clusters(self, limit: int = MAX_CLUSTERS) -> None:
+        if self.k > limit:
+            raise Undefined(f"it takes at most {limit:,} clusters at this size, not {self.k:,}", Status.SKIPPED)

@@ -1,0 +1,125 @@
+"""One data set, and what can be computed from it without labels."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from cvicube.core.arrays import Floats, Ints
+from cvicube.core.caching import cached
+from cvicube.core.status import Status, Undefined
+from cvicube.geometry.distances import MANY_FEATURES, between
+from cvicube.jit.lanes import WIDTH
+
+T = TypeVar("T")
+
+MAX_MATRIX_POINTS = 25_000  # 5 GB of distances
+RANK_TOLERANCE = 1e-14  # per feature, for eigenvalues of a scatter matrix scaled to about 1
+
+
+class Points:
+    """Rows of coordinates under a metric, or with `metric="precomputed"` a square matrix of distances.
+
+    The values are trusted to be finite. Asking for what the input cannot give raises `Undefined`.
+    """
+
+    def __init__(self, values: Floats, metric: Any = "euclidean") -> None:
+        self.values = np.require(values, np.float64, "CWE")  # kernels are compiled for this one layout
+        self.metric = metric
+        self.n = len(values)
+        self._shared: dict[Hashable, Any] = {}
+
+    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute something once, for all the algorithms and partitions that ask under this key."""
+        if key not in self._shared:
+            self._shared[key] = compute()
+        return self._shared[key]
+
+    @property
+    def has_coordinates(self) -> bool:
+        return self.metric != "precomputed"
+
+    @cached
+    def X(self) -> Floats:
+        if not self.has_coordinates:
+            raise Undefined("it needs coordinates, and only distances were given", Status.SKIPPED)
+        return self.values
+
+    @cached
+    def d(self) -> int:
+        return self.X.shape[1]
+
+    def subset(self, rows: Ints) -> "Points":
+        return Points(self.values[rows] if self.has_coordinates else self.values[np.ix_(rows, rows)], self.metric)
+
+    def under(self, metric: Any) -> "Points":
+        """Return the same points under another metric."""
+        return self if metric == self.metric else self.shared(("under", metric), lambda: Points(self.X, metric))
+
+    @cached
+    def identical(self) -> bool:
+        """Whether all the points coincide."""
+        first = self.values[0]
+        return bool(first[0] == self.values[-1, 0] and (self.values == first).all())
+
+    @cached
+    def padded_distances(self) -> Floats:
+        """All pairs' distances, with the last axis padded for lanes."""
+        if self.n > MAX_MATRIX_POINTS:
+            message = f"it holds all pairs in memory, so takes at most {MAX_MATRIX_POINTS:,} points, not {self.n:,}"
+            raise Undefined(message, Status.SKIPPED)
+        if not self.has_coordinates:
+            return self._distances_to(0, self.n)
+        return between(self.X, self.X, self.metric)
+
+    @property
+    def distances(self) -> Floats:
+        """The n x n matrix of distances."""
+        return self.padded_distances[:, : self.n] if self.has_coordinates else self.values
+
+    @property
+    def prefers_matrix(self) -> bool:
+        """Whether a pass over the pairs should keep them: they are few, already here, or dear to compute."""
+        dear = self.has_coordinates and (self.d > MANY_FEATURES or self.metric != "euclidean")
+        return self.n <= (10_000 if dear else 1_000) or "padded_distances" in vars(self)
+
+    def strip(self, start: int, stop: int) -> tuple[Floats, int]:
+        """Return a padded array with every point's distances to points start..stop, and the column of `start` in it."""
+        return (self.padded_distances, start) if self.prefers_matrix else (self._distances_to(start, stop), 0)
+
+    def _distances_to(self, start: int, stop: int) -> Floats:
+        if self.has_coordinates:
+            return between(self.X, self.X[start:stop], self.metric)
+        return np.pad(self.values[:, start:stop], [(0, 0), (0, (start - stop) % WIDTH)])
+
+    @cached
+    def centred(self) -> Floats:
+        """The coordinates less their mean, for statistics that only Euclidean space has."""
+        X = self.X
+        if self.metric != "euclidean":
+            raise Undefined("it rests on centroids, which need the Euclidean metric", Status.SKIPPED)
+        shifted = X - X[0]  # exact far from the origin, and a constant feature becomes exactly zero
+        return shifted - np.full(self.n, 1 / self.n) @ shifted
+
+    @cached
+    def total_ss(self) -> float:
+        """The sum of squared distances to the mean."""
+        return float(np.vdot(self.centred, self.centred))
+
+    @cached
+    def whitening(self) -> tuple[Floats, float]:
+        """The d x d map to axes on which the total scatter matrix T is the identity, and log det T."""
+        X = self.centred
+        if self.d >= self.n:
+            raise singular("the points' scatter matrix", f"at most {self.n - 1}", self.d)
+        scatter = X.T @ X
+        scale = np.sqrt(scatter.diagonal())
+        scale[scale == 0] = 1.0
+        variances, axes = np.linalg.eigh(scatter / scale / scale[:, None])
+        if variances[0] <= RANK_TOLERANCE * self.d:
+            raise singular("the points' scatter matrix", np.sum(variances > RANK_TOLERANCE * self.d), self.d)
+        return axes / np.sqrt(variances) / scale[:, None], float(np.log(variances).sum() + 2 * np.log(scale).sum())
+
+
+def singular(matrix: str, rank: object, d: int) -> Undefined:
+    return Undefined(f"{matrix} has rank {rank}, below the {d} features", Status.SINGULAR)

@@ -1,0 +1,1 @@
+"""Tools for a person with one data set."""
