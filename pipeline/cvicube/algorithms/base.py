@@ -1,0 +1,33 @@
+"""An algorithm: a named way to cluster, with its parameters."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from cvicube.algorithms.fit import Fit
+from cvicube.core.component import Component
+from cvicube.core.seeds import seeds_for
+from cvicube.core.status import Status, Undefined
+from cvicube.geometry import Views
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Algorithm(Component):
+    """`function(views, k, seeds, **params)` returns a `Fit`. Build one with `cvicube.algorithm`."""
+
+    family: str = ""  # the name before a sweep added its value
+    k: int | None = None  # None: in a study, the model's number of classes
+    takes_k: bool = True
+    swept: float = math.nan
+
+    def fit(self, views: Views, k: int | None = None) -> Fit:
+        k = (k or self.k) if self.takes_k else None
+        if self.takes_k and k is None:
+            raise ValueError(f"{self.name} needs a number of clusters, k")
+        if k is not None and k > views.n:
+            raise Undefined(f"k = {k} is more than the n = {views.n} points to cluster", Status.TOO_FEW_POINTS)
+        seeds = seeds_for(views.count, views.seed, self.family, k)
+        return self.function(views, k and int(k), seeds, **self.params)
+
+    def definition(self) -> dict[str, Any]:
+        return super().definition() | {"family": self.family, "k": self.k}

@@ -1,0 +1,110 @@
+"""From what a user gives to an `Algorithm`."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any
+
+from cvicube.algorithms.base import Algorithm
+from cvicube.algorithms.fit import Fit
+from cvicube.algorithms.foreign import Estimator, Function
+from cvicube.algorithms.fuzzy import fuzzy_cmeans
+from cvicube.algorithms.hierarchy import average, complete, single, ward
+from cvicube.algorithms.kmeans import kmeans
+from cvicube.algorithms.mixture import em
+from cvicube.algorithms.som import som
+from cvicube.core import plugins
+from cvicube.core.component import checked_params
+from cvicube.core.names import look_up
+
+
+def _built_in(function: Callable[..., Fit], name: str | None = None, **params: Any) -> Algorithm:
+    return Algorithm(name or function.__name__, function, params, family=name or function.__name__)
+
+
+FAMILIES = [_built_in(f) for f in (kmeans, fuzzy_cmeans, som, em, single, complete, average, ward)]
+PAPER = [
+    _built_in(kmeans, "km", starts=1, init="random"),
+    _built_in(fuzzy_cmeans, "fcm"),
+    _built_in(som, "so[eu,b]", neighbourhood="bubble"),
+    _built_in(som, "so[eu,g]", neighbourhood="gaussian"),
+    *(
+        _built_in(linkage, f"hi[{code},{linkage.__name__[:2]}]", metric=metric)
+        for code, metric in (("eu", "euclidean"), ("c", "abs_cosine"))
+        for linkage in (single, complete, average)
+    ),
+    _built_in(em, "em[pooled]", covariance="pooled", init="random"),
+    _built_in(em, "em[diag]", covariance="spherical", init="random"),
+]
+ALGORITHMS = {entry.name: entry for entry in FAMILIES + PAPER}
+# Named here and imported on use, as scikit-learn is slow to load.
+FROM_SCIKIT_LEARN = {
+    "dbscan": "sklearn.cluster:DBSCAN",
+    "hdbscan": "sklearn.cluster:HDBSCAN",
+    "mean_shift": "sklearn.cluster:MeanShift",
+    "spectral": "sklearn.cluster:SpectralClustering",
+}
+
+
+def algorithm(use: Any, name: str | None = None, k: int | None = None, **params: Any) -> Algorithm:
+    """Return an algorithm from a name, a function `f(X, k)`, a scikit-learn clusterer or `file.py:name`.
+
+    >>> algorithm("kmeans", name="quick", starts=1)
+    <Algorithm quick>
+    """
+    base = _resolve(use)
+    name, params = str(name or base.name), {**base.params, **params}
+    if isinstance(base.function, Function | Estimator):
+        k_parameter = base.function.k_parameter(params)
+        k = params.pop(k_parameter, k) if k_parameter else k
+        base = replace(base, params=base.function.checked(name, params), takes_k=k_parameter is not None)
+    elif params != base.params:
+        base = replace(base, params=checked_params(name, base.function, 3, params))
+    if k is not None and not base.takes_k:
+        raise ValueError(f"{name} finds its own number of clusters, so it takes no k")
+    if k is not None and (isinstance(k, bool) or not isinstance(k, Integral) or int(k) < 1):
+        raise ValueError(f"{name}: k = {k!r}: it must be a whole number of at least 1")
+    return replace(base, name=name, family=base.family if name == base.name else name, k=int(k) if k else base.k)
+
+
+def expand(use: Any, name: str | None = None, sweep: Any = None, **params: Any) -> list[Algorithm]:
+    """Return one algorithm, or one for each value of `k=[2, 3]` or of `sweep={"eps": [0.1, 0.2]}`."""
+    if sweep is not None and (not isinstance(sweep, Mapping) or len(sweep) != 1):
+        raise ValueError(f"sweep = {sweep!r}: give one parameter and its values, such as {{eps = [0.1, 0.2]}}")
+    if _is_list(params.get("k")):
+        if sweep:
+            raise ValueError("one entry can sweep k or another parameter, not both")
+        sweep = {"k": params.pop("k")}
+    if not sweep:
+        return [algorithm(use, name, **params)]
+    ((key, values),) = sweep.items()
+    if not _is_list(values) or not (values := list(values)):
+        raise ValueError(f"{key} = {values!r}: a sweep needs a list of values")
+    each = [(algorithm(use, name, **params | {key: value}), value) for value in values]
+    return [
+        replace(one, name=f"{one.name}[{key}={value}]", swept=float(value) if isinstance(value, Real) else math.nan)
+        for one, value in each
+    ]
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
+
+
+def _resolve(use: Any, name: str | None = None) -> Algorithm:
+    if isinstance(use, Algorithm):
+        return use
+    if plugins.is_reference(use):
+        return _resolve(plugins.load(use), name or use.rpartition(":")[2])
+    if isinstance(use, str):
+        found = look_up("algorithm", use, {**ALGORITHMS, **FROM_SCIKIT_LEARN})
+        return _resolve(found, use.strip().lower())
+    if hasattr(use, "fit_predict"):
+        estimator = Estimator(use() if isinstance(use, type) else use)
+        name = name or type(estimator.wrapped).__name__
+        return Algorithm(name, estimator, family=name, k=estimator.own_k())
+    if callable(use):
+        name = name or getattr(use, "__name__", type(use).__name__)
+        return Algorithm(str(name), Function(use), family=str(name))
+    raise ValueError(f"{use!r} is not an algorithm: give a name, a function f(X, k), or an estimator with fit_predict")

@@ -1,0 +1,82 @@
+"""Agglomerative clustering: which distances each linkage works on."""
+
+from typing import Any
+
+import numpy as np
+
+from cvicube.algorithms.fit import Fit
+from cvicube.algorithms.linking import ABS_COSINE, AVERAGE, COMPLETE, GIVEN, PLAIN, SINGLE, SQUARED, WARD, grow
+from cvicube.algorithms.tree import Trees
+from cvicube.core.arrays import Floats, Seeds
+from cvicube.core.status import Status, Undefined
+from cvicube.geometry import Points, Views
+from cvicube.geometry.distances import MANY_FEATURES, rounding_noise
+from cvicube.geometry.metrics import Metric
+from cvicube.geometry.points import MAX_MATRIX_POINTS
+
+MAX_POINTS = 50_000  # for all but single linkage: at worst a row of distances is kept for each point
+_NO_MATRIX = np.empty((0, 0))
+
+
+def single(views: Views, k: int, seeds: Seeds, metric: Metric | None = None) -> Fit:
+    """Agglomerative clustering by the least distance between two clusters."""
+    return _fit(views, k, SINGLE, metric)
+
+
+def complete(views: Views, k: int, seeds: Seeds, metric: Metric | None = None) -> Fit:
+    """Agglomerative clustering by the greatest distance between two clusters."""
+    return _fit(views, k, COMPLETE, metric)
+
+
+def average(views: Views, k: int, seeds: Seeds, metric: Metric | None = None) -> Fit:
+    """Agglomerative clustering by the mean distance between two clusters."""
+    return _fit(views, k, AVERAGE, metric)
+
+
+def ward(views: Views, k: int, seeds: Seeds) -> Fit:
+    """Agglomerative clustering by the least rise in the within-cluster sum of squares."""
+    return _fit(views, k, WARD, "euclidean")
+
+
+def _fit(views: Views, k: int, linkage: int, metric: Any) -> Fit:
+    metric = metric or views.points.metric
+    trees = views.shared((linkage, metric), lambda: _trees(views, linkage, metric))
+    return Fit(trees.cut(k), trees)
+
+
+def _trees(views: Views, linkage: int, metric: Any) -> Trees:
+    if linkage != SINGLE and views.n > MAX_POINTS:
+        raise Undefined(f"this linkage takes at most {MAX_POINTS:,} points, not {views.n:,}", Status.SKIPPED)
+    if metric in ("euclidean", "abs_cosine") and (views.d <= MANY_FEATURES or views.points.n > MAX_MATRIX_POINTS):
+        return _from_coordinates(views, linkage, metric)
+    if views.dropped is None:
+        return _from_matrix(views.points.under(metric), views.rows, linkage)
+    each = [_from_matrix(Points(views[v].X, metric), views.rows[:1], linkage) for v in range(views.count)]
+    return Trees(*map(np.concatenate, zip(*each, strict=True)))
+
+
+def _from_coordinates(views: Views, linkage: int, metric: str) -> Trees:
+    if metric == "abs_cosine":
+        ends, heights = grow(
+            views.shared("directions", lambda: _directions(views)), _NO_MATRIX, views.rows, ABS_COSINE, linkage
+        )
+        heights[heights < rounding_noise(views.d)] = 0.0
+        return Trees(ends, heights)
+    # Squares rank pairs as distances do, so only the average needs a root for each pair.
+    ends, heights = grow(views.columns, _NO_MATRIX, views.rows, PLAIN if linkage == AVERAGE else SQUARED, linkage)
+    return Trees(ends, heights if linkage == AVERAGE else np.sqrt(heights))
+
+
+def _from_matrix(points: Points, rows: Any, linkage: int) -> Trees:
+    matrix = points.padded_distances if points.has_coordinates else points.values
+    ends, heights = grow(np.empty((len(rows), 0, 0)), matrix, rows, GIVEN, linkage)
+    return Trees(ends, np.sqrt(heights) if linkage == WARD else heights)
+
+
+def _directions(views: Views) -> Floats:
+    lengths = np.sqrt(np.einsum("vjn,vjn->vn", views.columns, views.columns))
+    lengths[:, views.n :] = 1.0
+    if views.d == 1 or not lengths.all():
+        reason = "with one feature every distance is zero" if views.d == 1 else "a point at the origin has no direction"
+        raise Undefined(f"under abs_cosine, {reason}", Status.ZERO_DISTANCE)
+    return views.columns * (1 / lengths)[:, None]

@@ -1,0 +1,231 @@
+"""The kernel that grows trees: Prim's algorithm for single linkage, the nearest-neighbour chain for the others.
+
+The clusters that are left fill the first slots of every array: when one goes, the last takes its slot. Distances are
+computed when first needed, so a few rows stay in the CPU's cache where a whole matrix would not.
+"""
+
+import math
+
+from cvicube.core.arrays import Floats, Ints
+from cvicube.jit import inline, kernel
+from cvicube.jit.arrays import empty, integers, zeros
+from cvicube.jit.lanes import (
+    WIDTH,
+    Lanes,
+    absolute,
+    full,
+    least,
+    load,
+    maximum,
+    minimum,
+    padded,
+    positions,
+    sqrt,
+    store,
+    where,
+)
+
+SINGLE, COMPLETE, AVERAGE, WARD = range(4)
+# Where distances come from: Euclidean ones, squared or plain; columns of unit length; or a matrix.
+SQUARED, PLAIN, ABS_COSINE, GIVEN = range(4)
+
+
+@kernel
+def grow(columns: Floats, matrix: Floats, rows: Ints, source: int, linkage: int) -> tuple[Ints, Floats]:
+    """Return the ends and heights of `Trees`. Ward's heights are squared."""
+    (count, n), d = rows.shape, columns.shape[1]
+    ends, heights, width = integers(count, 2, n - 1), empty(count, n - 1), padded(n)
+    coordinates, origin, point, sizes = empty(d, width), empty(d), integers(n), zeros(width)
+    distances, books = empty(1 if linkage == SINGLE else n, width), integers(5, n)
+    for v in range(count):
+        for j in range(d):
+            for i in range(0, n, WIDTH):
+                store(load(columns, v, j, i), coordinates, j, i)
+        for i in range(n):
+            point[i], sizes[i] = i, 1.0
+        if linkage == SINGLE:
+            _prim(coordinates, matrix, rows[v], source, origin, point, distances, sizes, ends[v], heights[v])
+        else:
+            _chain(
+                coordinates,
+                matrix,
+                rows[v],
+                source,
+                linkage,
+                origin,
+                point,
+                distances,
+                sizes,
+                books,
+                ends[v],
+                heights[v],
+            )
+    return ends, heights
+
+
+@inline
+def _from_origin(coordinates: Floats, i: int, origin: Floats, source: int) -> Lanes:
+    sums = full(0.0)
+    if source == ABS_COSINE:
+        for j in range(len(origin)):
+            sums += load(coordinates, j, i) * origin[j]
+        return 1.0 - absolute(sums)
+    for j in range(len(origin)):
+        difference = load(coordinates, j, i) - origin[j]
+        sums += difference * difference
+    return sqrt(sums) if source == PLAIN else sums
+
+
+@inline
+def _first_least(lowest: Lanes, slots: Lanes) -> tuple[float, int]:
+    value = least(lowest)
+    return value, int(least(where(lowest == value, slots, math.inf)))
+
+
+@inline
+def _prim(
+    coordinates: Floats,
+    matrix: Floats,
+    rows: Ints,
+    source: int,
+    origin: Floats,
+    point: Ints,
+    to_tree: Floats,
+    given: Floats,
+    ends: Ints,
+    heights: Floats,
+) -> None:
+    """Clusters are runs in Prim's order, so each point is joined to the one before it."""
+    n, slot = len(rows), 0
+    for i in range(0, n, WIDTH):
+        store(math.inf, to_tree, 0, i)
+    for e in range(n - 1):
+        left, newest = n - 1 - e, point[slot]
+        for j in range(len(origin)):
+            origin[j], coordinates[j, slot] = coordinates[j, slot], coordinates[j, left]
+        point[slot], to_tree[0, slot] = point[left], to_tree[0, left]
+        if source == GIVEN:
+            for i in range(left):
+                given[i] = matrix[rows[newest], rows[point[i]]]
+        lowest, slots, here = full(math.inf), full(0.0), positions(0)
+        for i in range(0, left, WIDTH):
+            distance = load(given, i) if source == GIVEN else _from_origin(coordinates, i, origin, source)
+            distance = where(here < left, minimum(distance, load(to_tree, 0, i)), math.inf)
+            store(distance, to_tree, 0, i)
+            slots, lowest = where(distance < lowest, here, slots), minimum(distance, lowest)
+            here += WIDTH
+        heights[e], slot = _first_least(lowest, slots)
+        ends[0, e], ends[1, e] = newest, point[slot]
+
+
+@inline
+def _chain(
+    coordinates: Floats,
+    matrix: Floats,
+    rows: Ints,
+    source: int,
+    linkage: int,
+    origin: Floats,
+    point: Ints,
+    distances: Floats,
+    sizes: Floats,
+    books: Ints,
+    ends: Ints,
+    heights: Floats,
+) -> None:
+    """Follow nearest neighbours until two clusters are each other's, and merge them.
+
+    A cluster gets a row of `distances` when the chain first reaches it. `pool` lists the rows, the `live` ones first.
+    """
+    row_of, slot_of, pool, place_in_pool, chain = books[0], books[1], books[2], books[3], books[4]
+    left, live, depth, slot = len(rows), 0, 0, 0
+    for i in range(left):
+        row_of[i], pool[i] = -1, i
+    while left > 1:
+        row = row_of[slot]
+        if row < 0:
+            row = pool[live]
+            _start_row(coordinates, matrix, rows, source, linkage, origin, point, slot, left, distances, row)
+            for place in range(live):
+                distances[row, slot_of[pool[place]]] = distances[pool[place], slot]
+            row_of[slot], slot_of[row], place_in_pool[row], live = row, slot, live, live + 1
+        height, slot = _nearest(distances, row, left)
+        if depth == 0 or height < distances[row, slot_of[chain[depth - 1]]]:
+            chain[depth], depth = row, depth + 1
+            continue
+
+        kept, left, depth, live = chain[depth - 1], left - 1, depth - 1, live - 1
+        joined, freed = slot_of[kept], slot_of[row]
+        ends[0, left - 1], ends[1, left - 1], heights[left - 1] = point[joined], point[freed], height
+        _merge_rows(distances, kept, row, sizes, joined, freed, left + 1, height, linkage)
+        pool[place_in_pool[row]], place_in_pool[pool[live]] = pool[live], place_in_pool[row]
+        pool[live] = row
+        for place in range(live):
+            distances[pool[place], joined] = distances[kept, slot_of[pool[place]]]
+        for place in range(live):
+            distances[pool[place], freed], distances[pool[place], left] = distances[pool[place], left], math.inf
+        for j in range(len(origin)):
+            coordinates[j, freed] = coordinates[j, left]
+        sizes[joined] += sizes[freed]
+        point[freed], sizes[freed], row_of[freed] = point[left], sizes[left], row_of[left]
+        if row_of[freed] >= 0:
+            slot_of[row_of[freed]] = freed
+        slot, depth = slot_of[chain[depth - 1] if depth else kept], max(depth - 1, 0)
+
+
+@inline
+def _start_row(
+    coordinates: Floats,
+    matrix: Floats,
+    rows: Ints,
+    source: int,
+    linkage: int,
+    origin: Floats,
+    point: Ints,
+    slot: int,
+    left: int,
+    distances: Floats,
+    row: int,
+) -> None:
+    """Fill a row with one point's distances to the points in the other slots."""
+    if source == GIVEN:
+        for i in range(left):
+            given = matrix[rows[point[slot]], rows[point[i]]]
+            distances[row, i] = given * given if linkage == WARD else given
+    for j in range(len(origin)):
+        origin[j] = coordinates[j, slot]
+    here = positions(0)
+    for i in range(0, left, WIDTH):
+        distance = load(distances, row, i) if source == GIVEN else _from_origin(coordinates, i, origin, source)
+        store(where((here < left) & (here != slot), distance, math.inf), distances, row, i)
+        here += WIDTH
+
+
+@inline
+def _nearest(distances: Floats, row: int, left: int) -> tuple[float, int]:
+    lowest, slots, here = full(math.inf), full(0.0), positions(0)
+    for i in range(0, left, WIDTH):
+        distance = load(distances, row, i)
+        slots, lowest = where(distance < lowest, here, slots), minimum(distance, lowest)
+        here += WIDTH
+    return _first_least(lowest, slots)
+
+
+@inline
+def _merge_rows(
+    distances: Floats, kept: int, gone: int, sizes: Floats, a: int, b: int, left: int, height: float, linkage: int
+) -> None:
+    """The Lance-Williams update, for the clusters in slots a and b."""
+    size_a, size_b = sizes[a], sizes[b]
+    for i in range(0, left, WIDTH):
+        to_a, to_b = load(distances, kept, i), load(distances, gone, i)
+        if linkage == COMPLETE:
+            store(maximum(to_a, to_b), distances, kept, i)
+            continue
+        if linkage == AVERAGE:
+            merged = to_a * (size_a / (size_a + size_b)) + to_b * (size_b / (size_a + size_b))
+        else:
+            size = load(sizes, i)
+            merged = (to_a * (size + size_a) + to_b * (size + size_b) - size * height) / (size + (size_a + size_b))
+        # Rounding must not bring a merged cluster nearer than both its parts, or the chain could loop.
+        store(maximum(merged, minimum(to_a, to_b)), distances, kept, i)

@@ -1,0 +1,8 @@
+"""Validity indices. Each module declares a family of them."""
+
+from cvicube.indices import agreement, dunn, pairwise, scatter, stability  # noqa: F401
+from cvicube.indices.base import INDICES, Index, external, internal, relative
+from cvicube.indices.catalogue import index
+from cvicube.indices.scoring import Scores, measure
+
+__all__ = ["INDICES", "Index", "Scores", "external", "index", "internal", "measure", "relative"]

@@ -1,0 +1,66 @@
+"""Evaluating indices: the one place where they are called."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cvicube.core.status import Status, Undefined
+from cvicube.geometry import Agreement, Partition, Resampling
+from cvicube.indices.base import Index
+
+
+class Scores(NamedTuple):
+    values: list[float]
+    problems: dict[int, Exception]  # by position, for each NaN: an `Undefined`, or whatever the index raised
+
+
+def measure(
+    indices: Sequence[Index],
+    partition: Partition | None,
+    agreement: Agreement | None = None,
+    resampling: Resampling | None = None,
+) -> Scores:
+    subjects = {"internal": partition, "relative": resampling, "external": agreement}
+    degenerate = _degeneracy(partition) if partition else None
+    values, problems = [math.nan] * len(indices), {}
+    with np.errstate(all="ignore"):
+        for i, index in enumerate(indices):
+            try:
+                subject = subjects[index.kind]
+                if subject is None:
+                    raise Undefined(_MISSING[index.kind], Status.SKIPPED)
+                if (
+                    degenerate
+                    and subject is partition
+                    and not (index.one_cluster and degenerate[1] == Status.ONE_CLUSTER)
+                ):
+                    raise Undefined(*degenerate)
+                value = float(index.function(subject, **index.params) if index.params else index.function(subject))
+                if not math.isfinite(value):
+                    raise Undefined(_NOT_FINITE)
+                values[i] = value
+            except (ZeroDivisionError, OverflowError):
+                problems[i] = Undefined(_NOT_FINITE)
+            except Exception as problem:
+                problems[i] = problem.with_traceback(None) if isinstance(problem, Undefined) else problem
+    return Scores(values, problems)
+
+
+_NOT_FINITE = "its formula has no finite value here, as when it divides by zero"
+_MISSING = {
+    "internal": "it needs the points",
+    "relative": "it clusters the data again, so it needs an algorithm",
+    "external": "it needs the true classes",
+}
+
+
+def _degeneracy(p: Partition) -> tuple[str, Status] | None:
+    if p.points.identical:
+        return "all points are equal", Status.ZERO_DISTANCE
+    if p.k == p.n:
+        return "every point is its own cluster", Status.TOO_FEW_POINTS
+    if p.k == 1:
+        return "there is only one cluster", Status.ONE_CLUSTER
+    return None
