@@ -21,7 +21,7 @@ def select(cube: xr.Dataset, **wanted: str | float | Iterable[str | float] | Non
         if dim == "algorithm":
             positions = families(cube) | positions
         names = [names] if isinstance(names, str) or not isinstance(names, Iterable) else names
-        found = [i for name in names for i in look_up(dim, label(name), positions)]
+        found = [i for name in names for i in look_up(dim, _level(name) if dim == "sigma2" else str(name), positions)]
         cube = cube.isel({dim: list(dict.fromkeys(found))})
     return cube
 
@@ -32,6 +32,13 @@ def families(cube: xr.Dataset) -> dict[str, list[int]]:
     for position, family in enumerate(cube["family"].to_numpy().ravel()):
         members.setdefault(str(family), []).append(position)
     return members
+
+
+def _level(given: str | float) -> str:
+    try:
+        return label(float(given))
+    except ValueError:
+        return str(given)
 
 
 def label(value: object) -> str:
