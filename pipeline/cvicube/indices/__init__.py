@@ -1,6 +1,19 @@
 """Validity indices. Each module declares a family of them."""
 
-from cvicube.indices import agreement, dunn, pairwise, scatter, stability  # noqa: F401
+from cvicube.indices import (  # noqa: F401
+    agreement,
+    centroids,
+    chance,
+    correlation,
+    dunn,
+    graphs,
+    information,
+    pairwise,
+    reproducibility,
+    scatter,
+    stability,
+    variance,
+)
 from cvicube.indices.base import INDICES, Index, external, internal, relative
 from cvicube.indices.catalogue import index
 from cvicube.indices.scoring import Scores, measure

@@ -10,6 +10,8 @@ from cvicube.core.provenance import is_built_in
 Function = TypeVar("Function", bound=Callable[..., Any])
 Kind = Literal["internal", "relative", "external"]
 Needs = Literal["labels", "coordinates", "distances"]
+Rule = Literal["best", "knee", "threshold"]
+Cost = Literal["points", "matrices", "pairs", "neighbours", "graphs", "ranks", "consensus"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,8 +21,10 @@ class Index(Component):
     kind: Kind = "internal"
     greater_is_better: bool = True
     needs: Needs = "coordinates"
-    rule: Literal["best", "knee"] = "best"  # how it chooses k: one with a trend in k has a knee, not an optimum
+    # How it chooses k: at its best value; at its knee, if it has a trend in k; or the largest k that scores 0.8.
+    rule: Rule = "best"
     one_cluster: bool = False  # whether an internal index has a value at k = 1
+    cost: Cost = "points"  # the dearest thing that it computes, which decides up to what size it is a default
 
     def definition(self) -> dict[str, Any]:
         return super().definition() | {"kind": self.kind, "greater_is_better": self.greater_is_better}
