@@ -7,7 +7,7 @@ import numpy as np
 from cvicube.algorithms.fit import Fit
 from cvicube.algorithms.linking import ABS_COSINE, AVERAGE, COMPLETE, GIVEN, PLAIN, SINGLE, SQUARED, WARD, grow
 from cvicube.algorithms.tree import Trees
-from cvicube.core.arrays import Floats, Seeds
+from cvicube.core.arrays import Ints, Seeds
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Points, Views
 from cvicube.geometry.distances import MANY_FEATURES, rounding_noise
@@ -57,26 +57,13 @@ def _trees(views: Views, linkage: int, metric: Any) -> Trees:
 
 def _from_coordinates(views: Views, linkage: int, metric: str) -> Trees:
     if metric == "abs_cosine":
-        ends, heights = grow(
-            views.shared("directions", lambda: _directions(views)), _NO_MATRIX, views.rows, ABS_COSINE, linkage
-        )
-        heights[heights < rounding_noise(views.d)] = 0.0
-        return Trees(ends, heights)
+        if views.d == 1:
+            raise Undefined("with one feature, every abs_cosine distance is zero", Status.ZERO_DISTANCE)
+        return Trees(*grow(views.columns, _NO_MATRIX, views.rows, ABS_COSINE, linkage, rounding_noise(views.d)))
     # Squares rank pairs as distances do, so only the average needs a root for each pair.
-    ends, heights = grow(views.columns, _NO_MATRIX, views.rows, PLAIN if linkage == AVERAGE else SQUARED, linkage)
-    return Trees(ends, heights if linkage == AVERAGE else np.sqrt(heights))
+    return Trees(*grow(views.columns, _NO_MATRIX, views.rows, PLAIN if linkage == AVERAGE else SQUARED, linkage, 0.0))
 
 
-def _from_matrix(points: Points, rows: Any, linkage: int) -> Trees:
+def _from_matrix(points: Points, rows: Ints, linkage: int) -> Trees:
     matrix = points.padded_distances if points.has_coordinates else points.values
-    ends, heights = grow(np.empty((len(rows), 0, 0)), matrix, rows, GIVEN, linkage)
-    return Trees(ends, np.sqrt(heights) if linkage == WARD else heights)
-
-
-def _directions(views: Views) -> Floats:
-    lengths = np.sqrt(np.einsum("vjn,vjn->vn", views.columns, views.columns))
-    lengths[:, views.n :] = 1.0
-    if views.d == 1 or not lengths.all():
-        reason = "with one feature every distance is zero" if views.d == 1 else "a point at the origin has no direction"
-        raise Undefined(f"under abs_cosine, {reason}", Status.ZERO_DISTANCE)
-    return views.columns * (1 / lengths)[:, None]
+    return Trees(*grow(np.empty((len(rows), 0, 0)), matrix, rows, GIVEN, linkage, 0.0))

@@ -6,6 +6,8 @@ computed when first needed, so a few rows stay in the CPU's cache where a whole 
 
 import math
 
+from numpy import uintp as unsigned  # an index that needs no test for being negative
+
 from cvicube.core.arrays import Floats, Ints
 from cvicube.jit import inline, kernel
 from cvicube.jit.arrays import empty, integers, zeros
@@ -26,13 +28,13 @@ from cvicube.jit.lanes import (
 )
 
 SINGLE, COMPLETE, AVERAGE, WARD = range(4)
-# Where distances come from: Euclidean ones, squared or plain; columns of unit length; or a matrix.
+# Where distances come from: the columns, under three metrics, or a matrix.
 SQUARED, PLAIN, ABS_COSINE, GIVEN = range(4)
 
 
 @kernel
-def grow(columns: Floats, matrix: Floats, rows: Ints, source: int, linkage: int) -> tuple[Ints, Floats]:
-    """Return the ends and heights of `Trees`. Ward's heights are squared."""
+def grow(columns: Floats, matrix: Floats, rows: Ints, source: int, linkage: int, noise: float) -> tuple[Ints, Floats]:
+    """Return the ends and heights of `Trees`. A height up to `noise` is zero."""
     (count, n), d = rows.shape, columns.shape[1]
     ends, heights, width = integers(count, 2, n - 1), empty(count, n - 1), padded(n)
     coordinates, origin, point, sizes = empty(d, width), empty(d), integers(n), zeros(width)
@@ -41,6 +43,8 @@ def grow(columns: Floats, matrix: Floats, rows: Ints, source: int, linkage: int)
         for j in range(d):
             for i in range(0, n, WIDTH):
                 store(load(columns, v, j, i), coordinates, j, i)
+        if source == ABS_COSINE:
+            _normalise(coordinates)
         for i in range(n):
             point[i], sizes[i] = i, 1.0
         if linkage == SINGLE:
@@ -60,7 +64,23 @@ def grow(columns: Floats, matrix: Floats, rows: Ints, source: int, linkage: int)
                 ends[v],
                 heights[v],
             )
+        squared = source == SQUARED or linkage == WARD
+        for e in range(n - 1):
+            height = heights[v, e] if heights[v, e] > noise else 0.0
+            heights[v, e] = math.sqrt(height) if squared else height
     return ends, heights
+
+
+@inline
+def _normalise(coordinates: Floats) -> None:
+    """Scale each point to length 1. One at the origin has no direction, and is left at distance 1 from all."""
+    for i in range(0, coordinates.shape[1], WIDTH):
+        squares = full(0.0)
+        for j in range(len(coordinates)):
+            squares += load(coordinates, j, i) * load(coordinates, j, i)
+        scale = where(squares == 0.0, 0.0, 1.0 / sqrt(squares))
+        for j in range(len(coordinates)):
+            store(load(coordinates, j, i) * scale, coordinates, j, i)
 
 
 @inline
@@ -147,7 +167,8 @@ def _chain(
             row = pool[live]
             _start_row(coordinates, matrix, rows, source, linkage, origin, point, slot, left, distances, row)
             for place in range(live):
-                distances[row, slot_of[pool[place]]] = distances[pool[place], slot]
+                other = unsigned(pool[place])
+                distances[unsigned(row), unsigned(slot_of[other])] = distances[other, unsigned(slot)]
             row_of[slot], slot_of[row], place_in_pool[row], live = row, slot, live, live + 1
         height, slot = _nearest(distances, row, left)
         if depth == 0 or height < distances[row, slot_of[chain[depth - 1]]]:
@@ -160,10 +181,7 @@ def _chain(
         _merge_rows(distances, kept, row, sizes, joined, freed, left + 1, height, linkage)
         pool[place_in_pool[row]], place_in_pool[pool[live]] = pool[live], place_in_pool[row]
         pool[live] = row
-        for place in range(live):
-            distances[pool[place], joined] = distances[kept, slot_of[pool[place]]]
-        for place in range(live):
-            distances[pool[place], freed], distances[pool[place], left] = distances[pool[place], left], math.inf
+        _merge_columns(distances, pool[:live], slot_of, kept, joined, freed, left)
         for j in range(len(origin)):
             coordinates[j, freed] = coordinates[j, left]
         sizes[joined] += sizes[freed]
@@ -209,6 +227,16 @@ def _nearest(distances: Floats, row: int, left: int) -> tuple[float, int]:
         slots, lowest = where(distance < lowest, here, slots), minimum(distance, lowest)
         here += WIDTH
     return _first_least(lowest, slots)
+
+
+@inline
+def _merge_columns(distances: Floats, live: Ints, slot_of: Ints, kept: int, joined: int, freed: int, last: int) -> None:
+    """Copy the merged row into its column, and move the last column into the freed one."""
+    merged, a, b, z = distances[kept], unsigned(joined), unsigned(freed), unsigned(last)
+    for row in live:
+        distances[unsigned(row), a] = merged[unsigned(slot_of[unsigned(row)])]
+    for row in live:
+        distances[unsigned(row), b], distances[unsigned(row), z] = distances[unsigned(row), z], math.inf
 
 
 @inline

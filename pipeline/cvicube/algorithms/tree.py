@@ -1,5 +1,6 @@
 """Dendrograms: built once, cut at any k."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.status import Status, Undefined
 from cvicube.jit import kernel
-from cvicube.jit.arrays import empty, integers
+from cvicube.jit.arrays import empty, integers, zeros
+from cvicube.jit.lanes import WIDTH, full, greatest, least, load, maximum, padded, positions, where
 from cvicube.jit.steps import number_by_appearance
 
 
@@ -36,18 +38,18 @@ class Trees(NamedTuple):
 @kernel
 def _cut(ends: Ints, heights: Floats, k: int) -> tuple[Ints, int]:
     count, edges = heights.shape
-    labels, left, found, names = integers(count, edges + 1), empty(edges), empty(edges + 1), integers(k)
+    labels, left, found, names = integers(count, edges + 1), zeros(padded(edges)), empty(edges + 1), integers(k)
     fewest = k
     for v in range(count):
         for e in range(edges):
             left[e] = heights[v, e]
         for _ in range(k - 1):
-            highest, height = -1, 0.0
-            for e in range(edges):
-                if left[e] > height:
-                    highest, height = e, left[e]
-            if highest >= 0:
-                left[highest] = -1.0
+            highest, where_found = full(0.0), full(0.0)
+            for e in range(0, edges, WIDTH):
+                where_found = where(highest < load(left, e), positions(e), where_found)
+                highest = maximum(load(left, e), highest)
+            if greatest(highest) > 0:  # the first of equal edges, which is the later merge
+                left[int(least(where(highest == greatest(highest), where_found, math.inf)))] = -1.0
         clusters, found[ends[v, 0, 0] if edges else 0] = 1, 0.0
         for e in range(edges):
             found[ends[v, 1, e]] = clusters if left[e] < 0 else found[ends[v, 0, e]]

@@ -23,8 +23,7 @@ class Agreement:
     @cached
     def table(self) -> Ints:
         """The number of points in each class (row) and cluster (column)."""
-        rows, columns = self._table_shape()
-        return np.bincount(self.truth * columns + self.labels, minlength=rows * columns).reshape(rows, columns)
+        return _tabulate(self.truth, self.labels, *self._table_shape())
 
     @cached
     def counts(self) -> Ints:
@@ -39,8 +38,8 @@ class Agreement:
 
         They are Python integers, because their products pass 64 bits.
         """
-        both, truth, labels = ((int(c @ c) - self.n) // 2 for c in (self.counts, self.class_sizes, self.cluster_sizes))
-        return both, truth, labels, self.n * (self.n - 1) // 2
+        sizes = self.counts, self.class_sizes, self.cluster_sizes
+        return *map(pairs_within, sizes), self.n * (self.n - 1) // 2  # type: ignore[return-value]
 
     @cached
     def error(self) -> float:
@@ -52,6 +51,22 @@ class Agreement:
         if rows * columns > MAX_TABLE:
             raise Undefined(f"classes times clusters is {rows * columns:,}; the limit is {MAX_TABLE:,}", Status.SKIPPED)
         return rows, columns
+
+
+@kernel
+def pairs_within(sizes: Ints) -> int:
+    pairs = 0
+    for size in sizes:
+        pairs += size * (size - 1) // 2
+    return pairs
+
+
+@kernel
+def _tabulate(truth: Ints, labels: Ints, rows: int, columns: int) -> Ints:
+    table = integers(rows, columns)
+    for i in range(len(truth)):
+        table[truth[i], labels[i]] += 1
+    return table
 
 
 @kernel

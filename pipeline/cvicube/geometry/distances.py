@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from cvicube.core.arrays import Floats
+from cvicube.core.status import Status, Undefined
 from cvicube.jit import in_parallel, kernel, threads
 from cvicube.jit.arrays import empty, zeros
 from cvicube.jit.lanes import WIDTH, full, load, padded, sqrt, store
@@ -30,13 +31,15 @@ def _from_scipy(A: Floats, B: Floats, metric: Any) -> Floats:
     from scipy.spatial.distance import cdist
 
     plain = metric.removeprefix("abs_") if isinstance(metric, str) else metric
+    if plain == "correlation" and A.shape[1] < 2:
+        raise Undefined("with one feature, points have no correlation", Status.ZERO_DISTANCE)
     distances = cdist(A, B, plain, **_fitted_to(A, plain))
     if plain != metric:
         distances = np.minimum(distances, 2 - distances)
     if plain in ("cosine", "correlation"):
         distances[distances < rounding_noise(A.shape[1])] = 0.0
     if not (distances >= 0).all() or np.isinf(distances).any():
-        raise ValueError(f"the metric {metric} gives negative, infinite or undefined distances on these points")
+        raise Undefined(f"the metric {metric} gives negative, infinite or undefined distances on these points")
     return distances
 
 

@@ -49,10 +49,19 @@ def summarise(points: Points, labels: Ints, k: int) -> Pairs:
     for other in others:
         for table, part, combine in zip(by_cluster, other, _COMBINE, strict=True):
             combine(table, part, out=table)
-    return Pairs(*by_point, *by_cluster)
+    return Pairs(*(by_point[row] for row in range(4)), *(by_cluster[table] for table in range(5)))
 
 
 _COMBINE = (np.add, np.minimum, np.maximum, np.maximum, np.minimum)
+
+
+@kernel
+def silhouette_widths(own_mean: Floats, other_mean: Floats, labels: Ints, sizes: Ints) -> Floats:
+    widths = zeros(len(labels))
+    for i, label in enumerate(labels):
+        if sizes[label] > 1 and own_mean[i] != other_mean[i]:
+            widths[i] = (other_mean[i] - own_mean[i]) / max(own_mean[i], other_mean[i])
+    return widths
 
 
 @kernel

@@ -8,9 +8,10 @@ import numpy as np
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.caching import cached
 from cvicube.core.status import Status, Undefined
+from cvicube.geometry.agreement import pairs_within
 from cvicube.geometry.centroids import Centroids, locate, sum_by_cluster
 from cvicube.geometry.distances import between
-from cvicube.geometry.pairs import Pairs, summarise
+from cvicube.geometry.pairs import Pairs, silhouette_widths, summarise
 from cvicube.geometry.points import RANK_TOLERANCE, Points, singular
 
 T = TypeVar("T")
@@ -29,10 +30,13 @@ class Partition:
 
     def shared(self, compute: Callable[..., T], *arguments: Hashable) -> T:
         """Return `compute(self, *arguments)`, computed once for all the indices that ask."""
-        key = compute, arguments
-        if key not in self._shared:
-            self._shared[key] = compute(self, *arguments)
-        return self._shared[key]
+        key = (compute, arguments) if arguments else compute
+        try:
+            return self._shared[key]
+        except KeyError:
+            pass
+        value = self._shared[key] = compute(self, *arguments)
+        return value
 
     @cached
     def members(self) -> list[Ints]:
@@ -47,7 +51,7 @@ class Partition:
     @cached
     def pair_counts(self) -> tuple[int, int]:
         """How many pairs of points share a cluster, and how many do not."""
-        within = (int(self.sizes @ self.sizes) - self.n) // 2
+        within = pairs_within(self.sizes)
         return within, self.n * (self.n - 1) // 2 - within
 
     @cached
@@ -60,11 +64,7 @@ class Partition:
     @cached
     def silhouette_widths(self) -> Floats:
         """(b - a) / max(a, b) for each point; 0 for one that is alone in its cluster."""
-        a, b = self.pairs.own_mean, self.pairs.other_mean
-        widths = (b - a) / np.maximum(np.maximum(a, b), 5e-324)
-        if 1 in self.sizes.tolist():
-            widths[self.sizes[self.labels] == 1] = 0.0
-        return widths
+        return silhouette_widths(self.pairs.own_mean, self.pairs.other_mean, self.labels, self.sizes)
 
     @cached
     def centroids(self) -> Centroids:
@@ -106,9 +106,14 @@ class Partition:
         return self.centroids.residuals @ self.points.whitening[0]
 
     @cached
+    def within_scatter(self) -> Floats:
+        """W, on the axes where T is the identity."""
+        return self.whitened_residuals.T @ self.whitened_residuals
+
+    @cached
     def within_spectrum(self) -> Floats:
         """The eigenvalues of inv(T) W, ascending. Determinants and traces of W, B and T follow from them."""
-        return np.linalg.eigvalsh(self.whitened_residuals.T @ self.whitened_residuals)
+        return np.linalg.eigvalsh(self.within_scatter)
 
     def full_rank(self, spectrum: Floats, matrix: str = "the within-cluster scatter matrix") -> Floats:
         """Return ascending eigenvalues, unless the least is only rounding noise."""

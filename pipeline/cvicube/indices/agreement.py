@@ -8,7 +8,7 @@ from cvicube.indices.base import external
 
 @external(greater_is_better=False)
 def error(a: Agreement) -> float:
-    """The share of points that are wrong under the best matching of clusters to classes: eq. 2 of Brun et al. (2007)."""
+    """The share of points that differ under the best matching of clusters to classes: eq. 2 of Brun et al. (2007)."""
     return a.error
 
 

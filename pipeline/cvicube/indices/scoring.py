@@ -31,11 +31,7 @@ def measure(
                 subject = subjects[index.kind]
                 if subject is None:
                     raise Undefined(_MISSING[index.kind], Status.SKIPPED)
-                if (
-                    degenerate
-                    and subject is partition
-                    and not (index.one_cluster and degenerate[1] == Status.ONE_CLUSTER)
-                ):
+                if degenerate and subject is partition and not (index.one_cluster and degenerate is _ONE_CLUSTER):
                     raise Undefined(*degenerate)
                 value = float(index.function(subject, **index.params) if index.params else index.function(subject))
                 if not math.isfinite(value):
@@ -49,6 +45,7 @@ def measure(
 
 
 _NOT_FINITE = "its formula has no finite value here, as when it divides by zero"
+_ONE_CLUSTER = "there is only one cluster", Status.ONE_CLUSTER
 _MISSING = {
     "internal": "it needs the points",
     "relative": "it clusters the data again, so it needs an algorithm",
@@ -62,5 +59,5 @@ def _degeneracy(p: Partition) -> tuple[str, Status] | None:
     if p.k == p.n:
         return "every point is its own cluster", Status.TOO_FEW_POINTS
     if p.k == 1:
-        return "there is only one cluster", Status.ONE_CLUSTER
+        return _ONE_CLUSTER
     return None

@@ -11,6 +11,7 @@ PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets"
 
 _REQUIRED = ("models", "algorithms", "indices")
 _KEYS = (*_REQUIRED, "sigma2", "realizations", "seed", "name", "extends")
+_ENTRY_KEYS = ("use", "name", "k", "sweep")  # a plug-in's own parameters keep their letter case
 
 
 def preset_path(name: str) -> Path:
@@ -46,6 +47,7 @@ def _anchored(entry: Any, folder: Path) -> Any:
         return str(folder / entry) if re.search(r"\.py:\w+$", entry) else entry
     if not isinstance(entry, dict):
         return entry
+    entry = {key.lower() if key.lower() in _ENTRY_KEYS else key: value for key, value in entry.items()}
     for key in entry.keys() & {*_REQUIRED, "sigma2", "realizations"}:
         raise ValueError(f"{key!r} landed inside an entry; move it above the first [[table]] heading")
     anchored = {key: _anchored(value, folder) if key == "use" else value for key, value in entry.items()}
