@@ -1,0 +1,50 @@
+"""What the tools that cluster one data set hundreds of times share: a seed, and two ways to make the data smaller."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from cvicube.algorithms import Algorithm
+from cvicube.core.arrays import Ints
+from cvicube.core.seeds import rng_for
+from cvicube.geometry import Points
+
+_BLIND_TO_ROTATION = {"kmeans", "fuzzy_cmeans", "som", "single", "complete", "average", "ward"}
+
+
+def whole_number(name: str, value: Any, least: int, most: int = 1_000_000) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise ValueError(f"{name} = {value!r}: it must be a whole number from {least} to {most:,}")
+    return int(value)
+
+
+def seed_from(random_state: Any) -> int:
+    """Return an integer as it is, or one drawn from a NumPy generator or, for None, from the system."""
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    if random_state is None or isinstance(random_state, np.random.Generator | np.random.RandomState):
+        return int(np.random.default_rng(random_state).integers(2**63))  # type: ignore[arg-type]
+    raise ValueError(f"random_state = {random_state!r}: give a whole number")
+
+
+def sample(points: Points, max_points: int, seed: int) -> tuple[Points, Ints]:
+    """Return at most `max_points` of the points, chosen at random, and their rows."""
+    if points.n <= whole_number("max_points", max_points, 10, 10**9):
+        return points, np.arange(points.n)
+    rows = np.sort(rng_for(seed, "sample").choice(points.n, max_points, replace=False))
+    return points.subset(rows), rows
+
+
+def compact(points: Points, algorithm: Algorithm) -> Points:
+    """Turn n points among more than n features into n - 1 features, if the algorithm cannot tell the difference."""
+    euclidean = points.metric == "euclidean" and algorithm.params.get("metric") in (None, "euclidean")
+    function = algorithm.function
+    built_in = function.__module__.startswith("cvicube.") and getattr(function, "__name__", "") in _BLIND_TO_ROTATION
+    if not (euclidean and built_in and points.d > points.n):
+        return points
+    products = points.centred @ points.centred.T
+    variances, directions = np.linalg.eigh(products)
+    kept = variances >= 1e-13 * variances[-1]
+    # Through `products`, and not from `directions` alone, so that duplicates stay duplicates.
+    return Points(products @ (directions[:, kept] / np.sqrt(variances[kept])))

@@ -1,0 +1,174 @@
+"""`null_test` and `hopkins`."""
+
+import math
+from typing import TYPE_CHECKING, Any, get_args
+
+import numpy as np
+
+from cvicube import algorithms
+from cvicube.algorithms import Algorithm
+from cvicube.analysis.significance import Tail
+from cvicube.core.names import look_up
+from cvicube.core.seeds import seed_for
+from cvicube.core.status import Undefined
+from cvicube.execution import spread
+from cvicube.geometry import Points, Splits, encode
+from cvicube.indices import Index, index
+from cvicube.models.nulls import Box
+from cvicube.tools.inputs import as_points
+from cvicube.tools.repeating import compact, sample, seed_from, whole_number
+from cvicube.tools.structure import statistics
+from cvicube.tools.structure.hypotheses import HYPOTHESES, Case
+from cvicube.tools.structure.result import LEVEL, NullTest
+from cvicube.tools.structure.statistics import HOPKINS, WITHIN_OVER_TOTAL, Statistic
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+_LINKAGES = [algorithms.ALGORITHMS[name].function for name in ("single", "complete", "average")]
+
+
+def null_test(
+    X: Any,
+    algorithm: Any = None,
+    k: int | None = None,
+    null: str = "gaussian",
+    draws: int = 199,
+    random_state: Any = 0,
+    *,
+    labels: Any = None,
+    statistic: Any = None,
+    alternative: str | None = None,
+    box: str = "features",
+    metric: Any = "euclidean",
+    max_points: int | None = None,
+    client: "Client | None" = None,
+) -> NullTest:
+    """Test whether the data has more structure than draws from a null: "gaussian", "position", "graph" or "label".
+
+    The algorithm, by default k-means with k = 2, clusters the data and every draw afresh. `statistic` is any index,
+    or "hopkins". `labels` are classes known apart from X: the label null and external indices need them.
+    `alternative` is "less", "greater" or "two-sided"; by default it is the side on which the index is better.
+    More than `max_points` points (5,000, or 1,000 for the graph null) are tested through a random sample.
+    """
+    hypothesis, seed = look_up("null", null, HYPOTHESES), seed_from(random_state)
+    draws, sides = whole_number("draws", draws, 1), look_up("box", box, {name: name for name in get_args(Box)})
+    everything = as_points(X, metric)
+    _check_suits(hypothesis.name, everything, labels)
+    points, rows = sample(everything, hypothesis.max_points if max_points is None else max_points, seed)
+    classes = None if labels is None else encode(encode(labels, everything.n)[rows])
+    measured, clusterer = _statistic(hypothesis.name, points, statistic, algorithm, k, classes is not None)
+    tail = _tail(alternative, measured)
+
+    def smaller(points: Points) -> Points:
+        return compact(points, clusterer) if clusterer and measured.name == WITHIN_OVER_TOTAL.name else points
+
+    def value(case: Case) -> float:
+        splits, known = case
+        fewer = smaller(splits.points)
+        return measured.of(splits if fewer is splits.points else Splits(fewer, splits.seed), known)
+
+    def null_value(number: int) -> float:
+        try:
+            return value(draw(seed_for(seed, hypothesis.name, number)))
+        except Undefined:
+            return math.nan
+
+    turns_with_the_data = hypothesis.name == "gaussian" or sides == "principal"
+    data = Splits(smaller(points) if turns_with_the_data else points, seed_for(seed, "data"))
+    case, draw = hypothesis.prepare(data, classes, sides)
+    try:
+        observed = value(case)
+    except Undefined as reason:
+        raise ValueError(f"{measured.name} cannot be tested on this data: {reason}") from None
+    values = np.array(spread(null_value, range(draws), client, "null draws"))
+    defined = values[~np.isnan(values)]
+    if not len(defined):
+        raise ValueError(f"{measured.name} is undefined on every draw from the {hypothesis.name} null")
+
+    notes = []
+    if points is not everything:
+        notes.append(f"The test used a random {points.n:,} of the {everything.n:,} points.")
+    if len(defined) < draws:
+        notes.append(f"The statistic was undefined on {draws - len(defined):,} draws, which were left out.")
+    if (1 + (tail == "two-sided")) / (1 + len(defined)) > LEVEL:
+        notes.append("With so few draws no p-value can reach 0.05.")
+    return NullTest(hypothesis.name, measured.name, observed, defined, tail, measured.method, notes)
+
+
+def hopkins(X: Any, draws: int = 199, random_state: Any = 0, null: str = "position", **options: Any) -> NullTest:
+    """Return Hopkins' statistic, which is near 0.5 for uniform points and near 1 for clustered ones, and its test.
+
+    It is U / (U + W). U sums the distances from random places in the data's box to their nearest point, and W those
+    from random points to their nearest neighbour, each to the power d. The options are those of `null_test`.
+    """
+    return null_test(X, null=null, draws=draws, random_state=random_state, statistic=HOPKINS.name, **options)
+
+
+def _check_suits(null: str, points: Points, labels: Any) -> None:
+    if points.n < 4 or points.identical:
+        raise ValueError("all points are equal" if points.n >= 4 else f"a test needs 4 points, not {points.n}")
+    if null in ("gaussian", "position") and not points.has_coordinates:
+        raise ValueError(f"the {null} null draws points, so it needs coordinates; with distances use graph or label")
+    if null == "label" and labels is None:
+        raise ValueError(
+            "the label null needs labels that were not fitted to these points, as fitted ones always beat their "
+            "shuffles; to test an algorithm's clusters use the gaussian or position null"
+        )
+
+
+def _statistic(
+    null: str, points: Points, asked: Any, algorithm: Any, k: int | None, has_classes: bool
+) -> tuple[Statistic, Algorithm | None]:
+    """Return what to measure, and the algorithm if it cuts the data into clusters, or say why they do not suit."""
+    name = asked.strip().lower() if isinstance(asked, str) else asked
+    if name is None:
+        scatter = WITHIN_OVER_TOTAL.name if points.metric == "euclidean" else "silhouette"
+        name = {"graph": "cophenetic_gamma", "label": "point_biserial"}.get(null, scatter)
+    chosen = None if name in (HOPKINS.name, "cophenetic_gamma") else _index(name, asked)
+    external = chosen is not None and chosen.kind == "external"
+    if external and not has_classes:
+        raise ValueError(f"{name} compares the clusters with known classes, so it needs labels")
+    if has_classes and not external and null != "label":
+        raise ValueError(
+            f"the {null} null uses labels only through an external statistic, such as adjusted_rand. To test known "
+            "classes themselves use the label null; to test a clustering, give its algorithm and k, not its labels"
+        )
+    if name == HOPKINS.name:
+        if null not in ("gaussian", "position"):
+            raise ValueError(f"hopkins measures positions, so it suits the position and gaussian nulls, not {null}")
+        return HOPKINS, None
+    if chosen is None:
+        if null != "graph":
+            raise ValueError(f"cophenetic_gamma measures ranks, so it suits the graph null, not {null}")
+        return statistics.of_tree(_algorithm(null, points, algorithm)), None
+    if null == "label" and not external:
+        if chosen.kind == "relative":
+            raise ValueError(f"{chosen.name} does not depend on the labels, so it does not suit the label null")
+        return statistics.of_classes(chosen), None
+    clusterer = _algorithm(null, points, algorithm)
+    k = algorithms.algorithm(clusterer, k=k).k or (2 if clusterer.takes_k else None)
+    if k is not None and not 2 <= k < points.n:
+        raise ValueError(f"k = {k}: a test needs from 2 to n - 1 clusters, and there are n = {points.n} points")
+    return statistics.of_clusters(chosen, clusterer, k), clusterer
+
+
+def _index(name: Any, asked: Any) -> Index:
+    return WITHIN_OVER_TOTAL if name == WITHIN_OVER_TOTAL.name else index(asked or name)
+
+
+def _algorithm(null: str, points: Points, asked: Any) -> Algorithm:
+    default = "complete" if null == "graph" else "kmeans" if points.metric == "euclidean" else "average"
+    chosen = algorithms.algorithm(default if asked is None else asked)
+    if null == "graph" and (chosen.function not in _LINKAGES or chosen.params.get("metric")):
+        raise ValueError(
+            f"the graph null has only ranks of distances, which {chosen.name} cannot cluster; "
+            "use single, complete or average, with no metric of its own"
+        )
+    return chosen
+
+
+def _tail(alternative: str | None, statistic: Statistic) -> Tail:
+    if alternative is None:
+        return "greater" if statistic.greater_is_better else "less"
+    return look_up("alternative", alternative, {name: name for name in get_args(Tail)})
