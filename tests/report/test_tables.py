@@ -97,6 +97,19 @@ def test_table_6_agrees_but_for_the_scale_of_dunn_and_fom(tmp_path):
     assert (z[["dunn_mean_cen", "fom"]] > 10).all()
 
 
+def test_a_study_with_failures_and_formulas_for_names(tmp_path):
+    def broken(X, k):
+        raise RuntimeError("no luck")
+
+    algorithms = [{"use": "kmeans", "name": "=1+1", "k": [2, 3]}, broken]
+    with pytest.warns(UserWarning, match="no luck"):
+        cvicube.run(cvicube.Study("process1", algorithms, "silhouette", realizations=10), store=tmp_path / "s.zarr")
+    assert list(csv("tables", tmp_path / "s.zarr", "--algorithms", "=1+1").algorithm) == ["'=1+1[k=2]", "'=1+1[k=3]"]
+    assert "Left out as failed: 10 of 30 values" in cli("tables", tmp_path / "s.zarr").stderr
+    cli("report", tmp_path / "s.zarr", "-o", tmp_path / "report.html")
+    assert "RuntimeError: no luck" in (tmp_path / "report.html").read_text()
+
+
 def test_compare_refuses_another_study():
     with pytest.raises(ValueError, match="run the preset brun2007"):
         paper.compare(telling_cube())

@@ -42,12 +42,14 @@ def summary(cube: xr.Dataset, question: str = "regret", by: Dims = (), confidenc
         cells=support["cells"],
         reason=in_words(support["reason"]),
     )
-    return result.transpose(..., "index").assign_attrs(question=question.lower(), confidence=confidence)
+    return result.transpose(..., "index", missing_dims="ignore").assign_attrs(
+        question=question.lower(), confidence=confidence
+    )
 
 
 def best_first(result: xr.Dataset) -> xr.Dataset:
     """Sort a summary's indices by their mean value. Undefined ones come last."""
-    means = result["value"].to_series().groupby("index", sort=False).mean()
+    means = result["value"].to_series().groupby("index", sort=False).mean().round(12)  # so that equals tie
     order = means.sort_values(ascending=not QUESTIONS[result.attrs["question"]].greater_is_better, kind="stable")
     return result.sel(index=order.index.to_numpy())
 
@@ -71,6 +73,8 @@ def mean_error(cube: xr.Dataset, by: Dims | None = None, confidence: float = 0.9
     """Return the mean error as `value`, with `low`, `high` and `cells`, by model, noise level and algorithm or `by`."""
     error = checked(cube)["error"]
     dims = ["realization"] if by is None else [str(dim) for dim in error.dims if dim not in dimensions(cube, by)]
+    if "realization" not in dims:
+        raise ValueError("the mean error is taken over realization, so it cannot also be given by realization")
     return interval(average(error, dims), confidence, (0, 1)).assign(cells=error.count(dims).compute())
 
 

@@ -13,10 +13,10 @@ def select(cube: xr.Dataset, **wanted: str | float | Iterable[str | float] | Non
     >>> select(cube, model="model1", algorithm=["km", "fcm"], sigma2=25)  # doctest: +SKIP
     """
     for dim, names in wanted.items():
-        if names is None:
-            continue
         if dim not in cube.dims:
             cube = cube.expand_dims(dim)
+        if names is None:
+            continue
         positions = {label(value): [i] for i, value in enumerate(cube[dim].to_numpy())}
         if dim == "algorithm":
             positions = families(cube) | positions

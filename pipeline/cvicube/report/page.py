@@ -43,14 +43,15 @@ def render_report(cube: xr.Dataset) -> str:
     """Return the report as HTML."""
     cube = in_memory_if_small(checked(cube))
     usable = cube.isel(index=(cube["kind"] != "external").to_numpy())
-    found = {question: summary(cube, question, by="model") for question in QUESTIONS}
     shown = {question: results(cube, question, oriented=True) for question in ("error", "pooled", "level")}
+    picking = {question: results(cube, question) for question in ("choice", "regret")}
+    by_model = {question: summary(cube, question, by="model") for question in ("pooled", "level")} | picking
     sweeps = {
         family: summary(usable.isel(algorithm=members), "regret", by="model")
         for family, members in families(cube).items()
         if 1 < len(members) < cube.sizes["algorithm"] and usable.sizes["index"]
     }
-    ranked = {question: result.sel(index=usable["index"]) for question, result in found.items()}
+    ranked = {question: result.sel(index=usable["index"]) for question, result in by_model.items()}
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, ""), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -59,9 +60,7 @@ def render_report(cube: xr.Dataset) -> str:
         sizes=cube.sizes,
         opening=_opening(ranked["regret"], shown["level"].sel(index=usable["index"])),
         models=[_model(cube, i, ranked, shown, sweeps) for i in range(cube.sizes["model"])],
-        overall=[
-            tables(results(cube, q), intervals=True)[0] for q in ("regret", "choice") if cube.sizes["algorithm"] > 1
-        ],
+        overall=[tables(result, intervals=True)[0] for result in picking.values() if cube.sizes["algorithm"] > 1],
         overview=_overview(usable, ranked["regret"]),
         comparison=_comparison(cube),
         statuses=_statuses(cube),
@@ -137,7 +136,7 @@ def _overview(usable: xr.Dataset, regrets: xr.Dataset) -> list[Picture]:
     order = best_first(regrets.dropna("index", how="all", subset=["value"]))["index"].to_numpy().tolist()
     names = [name for name in order if name in (*order[:3], verdicts.USUAL, order[-1])]
     caption = "What it costs to pick the algorithm by an index, from the best indices to the worst."
-    return [_picture(caption, figures.regret, usable.head(model=MAX_MODELS_DRAWN), names, size=(6.0, 3.6))]
+    return [_picture(caption, figures.regret, usable.head(model=MAX_MODELS_DRAWN), names, size=(5.2, 3.4))]
 
 
 def _comparison(cube: xr.Dataset) -> dict[str, Any] | None:

@@ -35,6 +35,9 @@ def axes(ax: Axes | None = None, size: tuple[float, float] = SIZE, projection: s
     ax.spines[["top", "right"]].set_visible(False)
     ax.tick_params(labelsize=SMALL)
     ax.set_axisbelow(True)
+    if ax.name == "3d":  # the layout leaves no room for the third axis's labels
+        ax.set_box_aspect(None, zoom=0.85)  # type: ignore[call-arg]
+        ax.locator_params(nbins=4)
     return ax
 
 
@@ -52,6 +55,12 @@ def series(count: int) -> list[dict[str, Any]]:
 def plain(name: object) -> str:
     """Return a name that Matplotlib will draw as it is, and not as mathematics."""
     return str(name).replace("$", r"\$")
+
+
+def short(name: object) -> str:
+    """Return `plain(name)`, less its middle if it is too long for a tick or a legend."""
+    text = str(name)
+    return plain(text if len(text) <= 30 else f"{text[:17]}…{text[-12:]}")
 
 
 def legend(ax: Axes, title: str | None = None) -> None:

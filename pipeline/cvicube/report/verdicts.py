@@ -53,7 +53,7 @@ def on_tracking(taus: xr.Dataset) -> tuple[str, str]:
     if not trusted.empty:
         return "trusted", f"Trust {_with_tau(trusted)}.{warning}"
     if not weak.empty:
-        return "weak", f"At best a weak guide: {_with_tau(weak)}.{warning}"
+        return "weak", f"Only a weak guide, on this evidence: {_with_tau(weak)}.{warning}"
     return "none", f"Trust no index. The best is {best}.{warning}"
 
 
@@ -106,7 +106,7 @@ def on_every_algorithm(taus: xr.Dataset) -> list[str]:
         return ["At one noise level, no index can be trusted to track the error, for any model or algorithm."]
     return [
         f"At one noise level, some index can be trusted to track the error for {int(trusted.any('index').sum())} of "
-        f"the {pairs} pairs of model and algorithm. The one trusted most often is {counts.idxmax()}, for {counts.max()}."
+        f"the {pairs} pairs of model and algorithm. Trusted most often is {counts.idxmax()}, for {counts.max()}."
     ]
 
 

@@ -18,7 +18,9 @@ Question = StrEnum("Question", ["pooled", "level", "choice", "regret", "error"])
 Format = StrEnum("Format", ["text", "csv", "markdown", "latex"])
 
 Store = Annotated[Path, typer.Argument(metavar="OUT.zarr", help="The store that `cvicube run` wrote.")]
-FormatOption = Annotated[Format, typer.Option("--format", "-f", case_sensitive=False, help="CSV has a row a value.")]
+FormatOption = Annotated[
+    Format, typer.Option("--format", "-f", case_sensitive=False, help="CSV has one row for each value.")
+]
 Models = Annotated[str | None, typer.Option(metavar="A,B", help="Only these models.")]
 Algorithms = Annotated[str | None, typer.Option(metavar="A,B", help="Only these algorithms, or families of a sweep.")]
 Indices = Annotated[str | None, typer.Option(metavar="A,B", help="Only these indices.")]
@@ -28,14 +30,15 @@ QUESTION_HELP = (
     "**choice**: tau over the algorithms on one data set. **regret**: the error that an index's pick adds. "
     "**error**: each algorithm's mean error."
 )
+QuestionOption = Annotated[
+    Question, typer.Option("--question", "-q", metavar="NAME", case_sensitive=False, help=QUESTION_HELP)
+]
 
 
 @app.command(rich_help_panel="Studies")
 def tables(
     store: Store,
-    question: Annotated[Question, typer.Option("--question", "-q", case_sensitive=False, help=QUESTION_HELP)] = (
-        Question.pooled
-    ),
+    question: QuestionOption = Question.pooled,
     format: FormatOption = Format.text,
     models: Models = None,
     algorithms: Algorithms = None,
@@ -107,8 +110,9 @@ def _open(store: Path, **wanted: str | None) -> "xr.Dataset":
     from cvicube.store import open_cube
 
     cube = in_memory_if_small(select(open_cube(store), **{dim: _names(text) for dim, text in wanted.items()}))
-    if pending := float((cube["status"] == Status.PENDING.value).mean()):
-        typer.echo(f"The study is unfinished: {pending:.1%} of these values are pending.", err=True)
+    for state in (Status.PENDING, Status.FAILED):
+        if count := int((cube["status"] == state.value).sum()):
+            typer.echo(f"Left out as {state.name.lower()}: {count:,} of {cube['status'].size:,} values.", err=True)
     return cube
 
 

@@ -26,8 +26,8 @@ def tau_heatmap(tau: xr.DataArray, ax: Axes | None = None) -> Axes:
     for (row, column), value in np.ndenumerate(table.to_numpy()):
         text, color = "n/a" if np.isnan(value) else f"{value:.2f}", "white" if abs(value) > 0.6 else style.INK
         ax.text(column, row, text, color=color, ha="center", va="center", fontsize=style.SMALL - 1)
-    ax.set_xticks(range(columns), map(style.plain, table.columns), rotation=45, ha="right", rotation_mode="anchor")
-    ax.set_yticks(range(rows), map(style.plain, table.index))
+    ax.set_xticks(range(columns), map(style.short, table.columns), rotation=45, ha="right", rotation_mode="anchor")
+    ax.set_yticks(range(rows), map(style.short, table.index))
     ax.set_facecolor(style.FAINT)
     ax.figure.colorbar(image, ax=ax, label="Kendall's tau", shrink=0.6)
     return ax
@@ -53,7 +53,7 @@ def ranking(ranked: xr.Dataset, ax: Axes | None = None) -> Axes:
         ax.text(0.02, row, "undefined", transform=ax.get_yaxis_transform(), va="center", fontsize=style.SMALL)
     steps = np.add.outer(rows, [-0.5, 0.5]).ravel()
     ax.plot(table["baseline"].repeat(2), steps, "--", color=style.INK, lw=1, label=question.baseline)
-    ax.set_yticks(rows, map(style.plain, table.index))
+    ax.set_yticks(rows, map(style.short, table.index))
     ax.set_ylim(len(rows) - 0.5, -0.5)
     ax.set_xlabel(f"{question.measure} ({'higher' if question.greater_is_better else 'lower'} is better)")
     ax.xaxis.set_major_locator(MaxNLocator(5))
@@ -69,7 +69,7 @@ def ranking_size(ranked: xr.Dataset) -> tuple[float, float]:
 
 def regret(cube: xr.Dataset, indices: Sequence[str], ax: Axes | None = None) -> Axes:
     """Draw, model by model, the regret of each index's pick with its interval, over a bar for a random pick."""
-    result = summary(select(cube, index=indices), "regret", by="model")
+    result = summary(select(cube, model=None, index=indices), "regret", by="model")
     models = np.arange(result.sizes["model"])
     ax = style.axes(ax, (6.4, 3.6))
     ax.bar(models, mean(result["baseline"], ["index"]), color=style.FAINT, label="random pick")
@@ -77,8 +77,8 @@ def regret(cube: xr.Dataset, indices: Sequence[str], ax: Axes | None = None) -> 
     for name, offset, look in zip(result["index"].to_numpy(), offsets, style.series(len(offsets)), strict=True):
         one = result.sel(index=name)
         ax.vlines(models + offset, one["low"], one["high"], color=look["color"], lw=1.2)
-        ax.plot(models + offset, one["value"], ls="", ms=5, label=style.plain(name), **look)
-    ax.set_xticks(models, map(style.plain, result["model"].to_numpy()), rotation=30, ha="right", rotation_mode="anchor")
+        ax.plot(models + offset, one["value"], ls="", ms=5, label=style.short(name), **look)
+    ax.set_xticks(models, map(style.short, result["model"].to_numpy()), rotation=30, ha="right", rotation_mode="anchor")
     ax.set_ylabel("regret: error added by the pick")
     style.legend(ax)
     return ax

@@ -24,7 +24,7 @@ def index_against_error(
     colors = mpl.colormaps[style.SEQUENTIAL](np.linspace(0, 0.9, len(levels)))
     for (level, cells), color in zip(levels, colors, strict=True):
         ax.scatter("error", "score", data=cells, s=9, color=color, lw=0, alpha=0.7, label=f"{level:g}", rasterized=True)
-    ax.set(xlabel="error", ylabel=style.plain(index), title=_title(model, algorithm))
+    ax.set(xlabel="error", ylabel=style.short(index), title=_title(model, algorithm))
     if len(levels) > 1:
         style.legend(ax, NOISE)
     return ax
@@ -43,18 +43,17 @@ def density_surface(
     density = gaussian_filter(counts, 1.2)
     if ax.name == "3d":
         ax.plot_surface(*grid, density, cmap=style.SEQUENTIAL, lw=0)  # type: ignore[attr-defined]
-        ax.set_box_aspect(None, zoom=0.85)  # type: ignore[call-arg]
         ax.set(zlabel="cells")
     else:
         ax.figure.colorbar(ax.contourf(*grid, density, cmap=style.SEQUENTIAL), ax=ax, label="cells")
-    ax.set(xlabel="error", ylabel=style.plain(index), title=_title(model, algorithm))
+    ax.set(xlabel="error", ylabel=style.short(index), title=_title(model, algorithm))
     return ax
 
 
 def error_against_variance(cube: xr.Dataset, model: str | None = None, ax: Axes | None = None) -> Axes:
     """Draw each algorithm's mean error at each noise level, with its interval (figures 6 and 8c)."""
     ax = style.axes(ax)
-    errors = mean_error(select(cube, model=model), ["sigma2", "algorithm"]).sortby("sigma2")
+    errors = mean_error(select(cube, model=model, algorithm=None), ["sigma2", "algorithm"]).sortby("sigma2")
     for name, color in _lines(ax, errors["value"]).items():
         band = errors.sel(algorithm=name)
         ax.fill_between(band["sigma2"], band["low"], band["high"], color=color, alpha=0.15, lw=0)
@@ -65,9 +64,9 @@ def error_against_variance(cube: xr.Dataset, model: str | None = None, ax: Axes 
 def index_against_variance(cube: xr.Dataset, index: str, model: str | None = None, ax: Axes | None = None) -> Axes:
     """Draw an index's mean for each algorithm at each noise level (figures 7 and 8b)."""
     ax = style.axes(ax)
-    score = select(cube, model=model, index=index)["score"]
+    score = select(cube, model=model, algorithm=None, index=index)["score"]
     _lines(ax, mean(score, [str(dim) for dim in score.dims if dim not in ("sigma2", "algorithm")]).sortby("sigma2"))
-    ax.set(ylabel=style.plain(f"mean {index}"), title=_title(model))
+    ax.set(ylabel=f"mean {style.short(index)}", title=_title(model))
     return ax
 
 
@@ -76,7 +75,7 @@ def _lines(ax: Axes, values: xr.DataArray) -> dict[str, str]:
     table = values.transpose("sigma2", "algorithm").to_pandas()
     looks = dict(zip(table.columns, style.series(table.shape[1]), strict=True))
     for name, look in looks.items():
-        ax.plot(table.index, table[name], label=style.plain(name), ms=4, lw=1.2, **look)
+        ax.plot(table.index, table[name], label=style.short(name), ms=4, lw=1.2, **look)
     ax.set_xlabel(NOISE)
     style.legend(ax)
     return {name: look["color"] for name, look in looks.items()}
@@ -91,4 +90,4 @@ def _cells(cube: xr.Dataset, index: str, model: str | None, algorithm: str | Non
 
 
 def _title(*names: str | None) -> str:
-    return style.plain(", ".join(name for name in names if name))
+    return ", ".join(style.short(name) for name in names if name)

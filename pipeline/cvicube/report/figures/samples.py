@@ -28,7 +28,8 @@ def points(X: ArrayLike, labels: ArrayLike, ax: Axes | None = None) -> Axes:
     for name, look in zip(names, style.series(len(names)), strict=True):
         ax.plot(*X[labels == name].T, ls="", ms=4, mew=0, alpha=0.8, label=style.plain(name), **look)
     ax.set(**{f"{axis}label": f"{'PC' if projected else 'x'}{i}" for i, axis in enumerate("xyz"[:shown], 1)})
-    ax.set_aspect("equal", "datalim")
+    if shown == 2:
+        ax.set_aspect("equal", "datalim")
     return ax
 
 
