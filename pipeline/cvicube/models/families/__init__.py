@@ -1,0 +1,46 @@
+"""Families of simulated data sets. Each draw has its own size, number of features, classes and difficulty.
+
+`sigma2` multiplies the noise, and 1 gives each family its intended range from easy to hard.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from cvicube.models.base import Model
+from cvicube.models.families import clouds, figures, formless, omics, tables, unseen
+
+
+def _family(*functions: Callable[..., Any]) -> dict[str, Model]:
+    return {function.__name__: Model(function.__name__, function) for function in functions}
+
+
+STRUCTURED = _family(
+    clouds.blobs,
+    figures.patches,
+    omics.microarrays,
+    tables.measurements,
+    figures.strokes,
+    clouds.ellipses,
+    figures.rings,
+    omics.read_counts,
+    tables.styles,
+    figures.collages,
+    clouds.heavy_tails,
+    figures.interleaved,
+    omics.time_courses,
+    tables.distractors,
+    figures.warped,
+    clouds.crowds,
+    clouds.haloes,
+)
+"""The families with classes that the ranker of `advise` is trained on."""
+
+FORMLESS = _family(formless.one_gaussian, formless.one_box, formless.one_skewed)
+"""The families with a single class that it is trained on."""
+
+UNSEEN = _family(
+    unseen.territories, unseen.walks, unseen.compositions, unseen.surveys, unseen.methylation, unseen.waves
+)
+"""Families that it is neither trained nor calibrated on."""
+
+FAMILIES = STRUCTURED | FORMLESS | UNSEEN

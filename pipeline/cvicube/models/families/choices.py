@@ -1,0 +1,75 @@
+"""The random choices that families share."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import Generator
+
+from cvicube.core.arrays import Floats, Ints
+
+Draw = tuple[Floats, Ints]
+
+
+def scale(rng: Generator, low: float, high: float) -> float:
+    """Return a number whose logarithm is uniform."""
+    return math.exp(rng.uniform(math.log(low), math.log(high)))
+
+
+def count(rng: Generator, low: int, high: int) -> int:
+    """Return a whole number from low to high, more often a small one."""
+    return int(scale(rng, low, high + 1))
+
+
+def class_sizes(rng: Generator, k: int, low: int = 80, high: int = 1200, least: int = 8) -> Ints:
+    """Return k sizes, equal or far from it, whose sum is roughly from low to high."""
+    shares = np.exp(rng.choice([0, 0, 0.3, 0.6, 1.0]) * rng.normal(size=k))
+    n = count(rng, min(max(low, 2 * least * k), high), high)
+    return np.maximum(least, n * shares / shares.sum()).astype(np.int64)
+
+
+def classes_of(sizes: Ints) -> Ints:
+    return np.arange(len(sizes)).repeat(sizes)
+
+
+def few_features(rng: Generator) -> int:
+    return 2 if rng.random() < 0.6 else count(rng, 3, 12) if rng.random() < 0.9 else 1
+
+
+def rotation(rng: Generator, d: int) -> Floats:
+    axes, triangle = np.linalg.qr(rng.normal(size=(d, d)))
+    return axes * np.sign(triangle.diagonal())
+
+
+def directions(rng: Generator, n: int, d: int) -> Floats:
+    X = rng.normal(size=(n, d))
+    return X / np.linalg.norm(X, axis=1, keepdims=True)
+
+
+def ball(rng: Generator, n: int, d: int) -> Floats:
+    return directions(rng, n, d) * rng.random((n, 1)) ** (1 / d)
+
+
+def stacked(parts: Sequence[np.ndarray]) -> Draw:
+    return np.concatenate(parts), classes_of(np.array([len(part) for part in parts]))
+
+
+def roughened(rng: Generator, X: Floats, classes: Ints, clutter: float = 0.25) -> Draw:
+    """Sometimes add outliers or a uniform background, and sometimes change the features' units.
+
+    An added point takes the class of the nearest point that was there.
+    """
+    from scipy.spatial import KDTree
+
+    (n, d), chance = X.shape, rng.random()
+    if chance < clutter:
+        extra, reach = (count(rng, 1, 12), scale(rng, 0.6, 1.5)) if chance < clutter / 3 else (0, 0.55)
+        extra = extra or math.ceil(n * rng.uniform(0.02, 0.15))
+        added = (X.max(axis=0) + X.min(axis=0)) / 2 + np.ptp(X, axis=0) * rng.uniform(-reach, reach, (extra, d))
+        X, classes = np.r_[X, added], np.r_[classes, classes[KDTree(X).query(added)[1]]]
+    if rng.random() < 0.1:
+        X = X * np.exp(rng.normal(0, 0.8, d))
+    if rng.random() < 0.1:
+        step = X.std(axis=0) * scale(rng, 0.02, 0.12)
+        X = np.round(X / step) * step
+    return (X - X.min(axis=0) + rng.exponential(X.std(axis=0)) if rng.random() < 0.5 else X), classes
