@@ -40,7 +40,7 @@ def shuffled(n, name, k, seed):
     return order
 
 
-@given(n=st.sampled_from([40, 97, 600]), d=st.integers(1, 9), k=st.integers(1, 4), seed=seeds)
+@given(n=st.sampled_from([40, 64, 97, 600]), d=st.integers(1, 9), k=st.integers(1, 4), seed=seeds)
 def test_kmeans_follows_scikit_learn_from_the_same_start(n, d, k, seed):
     X, _ = blobs(n, d, spread=1, seed=seed)
     expected = KMeans(k, init=X[shuffled(n, "km", k, seed)[:k]], n_init=1).fit_predict(X)
@@ -75,9 +75,9 @@ def test_fuzzy_cmeans_at_its_limits():
 
 
 @pytest.mark.parametrize("neighbourhood", ["bubble", "gaussian"])
-@pytest.mark.parametrize("k", [2, 5])
-def test_som_is_the_literal_online_rule(neighbourhood, k):
-    X, steps = blobs(70, spread=1)[0], 500
+@pytest.mark.parametrize(("k", "d"), [(2, 3), (5, 3), (4, 37)])
+def test_som_is_the_literal_online_rule(neighbourhood, k, d):
+    X, steps = blobs(70, d, spread=1)[0], 500
     sequence = X[shuffled(len(X), "som", k, 0)]
     nodes = sequence[::-1][:k].copy()
     for step in range(steps):

@@ -36,9 +36,9 @@ ORACLES = {
 
 
 @pytest.mark.parametrize("classify", ORACLES)
-@pytest.mark.parametrize(("d", "k", "halvings"), [(1, 2, 2), (2, 4, 3), (7, 3, 2), (4, 2, 17)])
+@pytest.mark.parametrize(("d", "k", "halvings"), [(1, 2, 2), (2, 4, 3), (7, 3, 2), (4, 2, 17), (19, 2, 1)])
 def test_guesses_match_the_oracle(classify, d, k, halvings):
-    X, truth = blobs(101, d, k, spread=1.5)
+    X, truth = blobs(123, d, k, spread=1.5)
     halves = Splits(Points(X), 0).halves(halvings)
     labels = truth[halves.rows]
     guesses = classify(halves, labels, k)

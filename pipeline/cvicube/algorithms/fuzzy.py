@@ -24,7 +24,7 @@ from cvicube.jit.lanes import (
     where,
 )
 from cvicube.jit.seeding import spread_centres
-from cvicube.jit.steps import assign, number_by_appearance, squared_distances, sum_of_products, sum_of_row
+from cvicube.jit.steps import assign, number_by_appearance, squared_distances_to_two, sum_of_products, sum_of_row
 
 _MAX_ITERATIONS = 10_000
 _COLLAPSED = "the memberships collapsed to 1/k, so the labels mean little; try a b nearer 1, or fewer features"
@@ -44,7 +44,7 @@ def fuzzy_cmeans(
 def _fuzzy_cmeans(columns: Floats, n: int, k: int, seeds: Seeds, b: float, tolerance: float) -> tuple[Ints, Floats]:
     count, d, width = columns.shape
     labels, memberships = integers(count, n), zeros(count, k, width)
-    centres, weights, scratch, names = empty(k, d), empty(k, width), empty(3, width), integers(k)
+    centres, weights, scratch, names = empty(k, d), zeros(k, width), empty(3, width), integers(k)
     for v in range(count):
         points = columns[v]
         spread_centres(points, n, seeds[v], 0, centres, scratch)
@@ -70,10 +70,13 @@ def _update_memberships(
     k = len(centres)
     for i in range(0, n, WIDTH):
         closest = full(math.inf)
-        for c in range(k):
-            square = maximum(squared_distances(columns, i, centres, c), 1e-290)
-            store(square, weights, c, i)
-            closest = minimum(square, closest)
+        for c in range(0, k, 2):
+            after = min(c + 1, k - 1)
+            first, second = squared_distances_to_two(columns, i, centres, c, after)
+            first, second = maximum(first, 1e-290), maximum(second, 1e-290)
+            store(first, weights, c, i)
+            store(second, weights, after, i)
+            closest = minimum(minimum(first, second), closest)
         for c in range(k):
             # Relative to the nearest centre, no power can overflow, however near 1 b is.
             closeness = closest / load(weights, c, i)

@@ -5,7 +5,18 @@ from typing import Any
 import numpy as np
 
 from cvicube.algorithms.fit import Fit
-from cvicube.algorithms.linking import ABS_COSINE, AVERAGE, COMPLETE, GIVEN, PLAIN, SINGLE, SQUARED, WARD, grow
+from cvicube.algorithms.linking import (
+    ABS_COSINE,
+    AVERAGE,
+    COMPLETE,
+    GIVEN,
+    PLAIN,
+    SINGLE,
+    SQUARED,
+    WARD,
+    grow,
+    grow_single,
+)
 from cvicube.algorithms.tree import Trees
 from cvicube.core.arrays import Ints, Seeds
 from cvicube.core.status import Status, Undefined
@@ -59,11 +70,15 @@ def _from_coordinates(views: Views, linkage: int, metric: str) -> Trees:
     if metric == "abs_cosine":
         if views.d == 1:
             raise Undefined("with one feature, every abs_cosine distance is zero", Status.ZERO_DISTANCE)
-        return Trees(*grow(views.columns, _NO_MATRIX, views.rows, ABS_COSINE, linkage, rounding_noise(views.d)))
+        return _grown(linkage, views.columns, _NO_MATRIX, views.rows, ABS_COSINE, rounding_noise(views.d))
     # Squares rank pairs as distances do, so only the average needs a root for each pair.
-    return Trees(*grow(views.columns, _NO_MATRIX, views.rows, PLAIN if linkage == AVERAGE else SQUARED, linkage, 0.0))
+    return _grown(linkage, views.columns, _NO_MATRIX, views.rows, PLAIN if linkage == AVERAGE else SQUARED, 0.0)
 
 
 def _from_matrix(points: Points, rows: Ints, linkage: int) -> Trees:
     matrix = points.padded_distances if points.has_coordinates else points.values
-    return Trees(*grow(np.empty((len(rows), 0, 0)), matrix, rows, GIVEN, linkage, 0.0))
+    return _grown(linkage, np.empty((len(rows), 0, 0)), matrix, rows, GIVEN, 0.0)
+
+
+def _grown(linkage: int, *inputs: Any) -> Trees:
+    return Trees(*(grow_single(*inputs) if linkage == SINGLE else grow(*inputs, linkage)))

@@ -1,4 +1,4 @@
-"""The kernel that grows trees: Prim's algorithm for single linkage, the nearest-neighbour chain for the others.
+"""The kernels that grow trees: Prim's algorithm for single linkage, the nearest-neighbour chain for the others.
 
 The clusters that are left fill the first slots of every array: when one goes, the last takes its slot. Distances are
 computed when first needed, so a few rows stay in the CPU's cache where a whole matrix would not.
@@ -32,43 +32,55 @@ SINGLE, COMPLETE, AVERAGE, WARD = range(4)
 SQUARED, PLAIN, ABS_COSINE, GIVEN = range(4)
 
 
+_TOGETHER = 4  # views that take their steps in turn, so that the CPU overlaps one's waiting with another's work
+
+
 @kernel
-def grow(columns: Floats, matrix: Floats, rows: Ints, source: int, linkage: int, noise: float) -> tuple[Ints, Floats]:
-    """Return the ends and heights of `Trees`. A height up to `noise` is zero."""
+def grow_single(columns: Floats, matrix: Floats, rows: Ints, source: int, noise: float) -> tuple[Ints, Floats]:
+    """Return the ends and heights of `Trees`. Clusters are runs in Prim's order, so a point joins the one before."""
+    (count, n), d = rows.shape, columns.shape[1]
+    ends, heights, width, most = integers(count, 2, n - 1), empty(count, n - 1), padded(n), min(count, _TOGETHER)
+    coordinates, origin, to_tree, given = empty(most, d, width), empty(most, d), empty(most, width), zeros(width)
+    points, slots = integers(most, n), integers(most)
+    for first in range(0, count, most):
+        _prim(columns, matrix, rows, source, first, coordinates, origin, to_tree, given, points, slots, ends, heights)
+    _finish(heights, noise, source == SQUARED)
+    return ends, heights
+
+
+@kernel
+def grow(columns: Floats, matrix: Floats, rows: Ints, source: int, noise: float, linkage: int) -> tuple[Ints, Floats]:
+    """Return the ends and heights of `Trees` for the other linkages."""
     (count, n), d = rows.shape, columns.shape[1]
     ends, heights, width = integers(count, 2, n - 1), empty(count, n - 1), padded(n)
     coordinates, origin, point, sizes = empty(d, width), empty(d), integers(n), zeros(width)
-    distances, books = empty(1 if linkage == SINGLE else n, width), integers(5, n)
+    distances, books = empty(n, width), integers(5, n)
     for v in range(count):
-        for j in range(d):
-            for i in range(0, n, WIDTH):
-                store(load(columns, v, j, i), coordinates, j, i)
-        if source == ABS_COSINE:
-            _normalise(coordinates)
-        for i in range(n):
-            point[i], sizes[i] = i, 1.0
-        if linkage == SINGLE:
-            _prim(coordinates, matrix, rows[v], source, origin, point, distances, sizes, ends[v], heights[v])
-        else:
-            _chain(
-                coordinates,
-                matrix,
-                rows[v],
-                source,
-                linkage,
-                origin,
-                point,
-                distances,
-                sizes,
-                books,
-                ends[v],
-                heights[v],
-            )
-        squared = source == SQUARED or linkage == WARD
-        for e in range(n - 1):
+        _begin(columns[v], source, coordinates, point)
+        _chain(
+            coordinates, matrix, rows[v], source, linkage, origin, point, distances, sizes, books, ends[v], heights[v]
+        )
+    _finish(heights, noise, source == SQUARED or linkage == WARD)
+    return ends, heights
+
+
+@inline
+def _begin(columns: Floats, source: int, coordinates: Floats, point: Ints) -> None:
+    for j in range(len(columns)):
+        for i in range(0, columns.shape[1], WIDTH):
+            store(load(columns, j, i), coordinates, j, i)
+    if source == ABS_COSINE:
+        _normalise(coordinates)
+    for i in range(len(point)):
+        point[i] = i
+
+
+@inline
+def _finish(heights: Floats, noise: float, squared: bool) -> None:
+    for v in range(len(heights)):
+        for e in range(heights.shape[1]):
             height = heights[v, e] if heights[v, e] > noise else 0.0
             heights[v, e] = math.sqrt(height) if squared else height
-    return ends, heights
 
 
 @inline
@@ -104,38 +116,48 @@ def _first_least(lowest: Lanes, slots: Lanes) -> tuple[float, int]:
 
 @inline
 def _prim(
-    coordinates: Floats,
+    columns: Floats,
     matrix: Floats,
     rows: Ints,
     source: int,
+    first: int,
+    coordinates: Floats,
     origin: Floats,
-    point: Ints,
     to_tree: Floats,
     given: Floats,
+    points: Ints,
+    slots: Ints,
     ends: Ints,
     heights: Floats,
 ) -> None:
-    """Clusters are runs in Prim's order, so each point is joined to the one before it."""
-    n, slot = len(rows), 0
-    for i in range(0, n, WIDTH):
-        store(math.inf, to_tree, 0, i)
+    n, together = rows.shape[1], min(len(slots), len(rows) - first)
+    for t in range(together):
+        _begin(columns[first + t], source, coordinates[t], points[t])
+        slots[t] = 0
+        for i in range(0, n, WIDTH):
+            store(math.inf, to_tree, t, i)
     for e in range(n - 1):
-        left, newest = n - 1 - e, point[slot]
-        for j in range(len(origin)):
-            origin[j], coordinates[j, slot] = coordinates[j, slot], coordinates[j, left]
-        point[slot], to_tree[0, slot] = point[left], to_tree[0, left]
-        if source == GIVEN:
-            for i in range(left):
-                given[i] = matrix[rows[newest], rows[point[i]]]
-        lowest, slots, here = full(math.inf), full(0.0), positions(0)
-        for i in range(0, left, WIDTH):
-            distance = load(given, i) if source == GIVEN else _from_origin(coordinates, i, origin, source)
-            distance = where(here < left, minimum(distance, load(to_tree, 0, i)), math.inf)
-            store(distance, to_tree, 0, i)
-            slots, lowest = where(distance < lowest, here, slots), minimum(distance, lowest)
-            here += WIDTH
-        heights[e], slot = _first_least(lowest, slots)
-        ends[0, e], ends[1, e] = newest, point[slot]
+        left = n - 1 - e
+        for t in range(together):
+            v, slot = first + t, slots[t]
+            ends[v, 0, e] = points[t, slot]
+            for j in range(origin.shape[1]):
+                origin[t, j], coordinates[t, j, slot] = coordinates[t, j, slot], coordinates[t, j, left]
+            points[t, slot], to_tree[t, slot] = points[t, left], to_tree[t, left]
+        for t in range(together):  # a loop of its own: lanes cannot be loaded while a store to one is under way
+            v, remaining, newest = first + t, coordinates[t], origin[t]
+            if source == GIVEN:
+                for i in range(left):
+                    given[i] = matrix[rows[v, ends[v, 0, e]], rows[v, points[t, i]]]
+            lowest, nearest, here = full(math.inf), full(0.0), positions(0)
+            for i in range(0, left, WIDTH):
+                distance = load(given, i) if source == GIVEN else _from_origin(remaining, i, newest, source)
+                distance = where(here < left, minimum(distance, load(to_tree, t, i)), math.inf)
+                store(distance, to_tree, t, i)
+                nearest, lowest = where(distance < lowest, here, nearest), minimum(distance, lowest)
+                here += WIDTH
+            heights[v, e], slots[t] = _first_least(lowest, nearest)
+            ends[v, 1, e] = points[t, slots[t]]
 
 
 @inline
@@ -160,7 +182,7 @@ def _chain(
     row_of, slot_of, pool, place_in_pool, chain = books[0], books[1], books[2], books[3], books[4]
     left, live, depth, slot = len(rows), 0, 0, 0
     for i in range(left):
-        row_of[i], pool[i] = -1, i
+        row_of[i], pool[i], sizes[i] = -1, i, 1.0
     while left > 1:
         row = row_of[slot]
         if row < 0:

@@ -12,9 +12,10 @@ from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Views
 from cvicube.jit import inline, kernel
 from cvicube.jit.arrays import empty, integers, zeros
-from cvicube.jit.lanes import WIDTH, exp, full, load, maximum, positions, product, store, total, where
+from cvicube.jit.lanes import WIDTH, exp, full, load, maximum, positions, product, sqrt, store, total, where
 from cvicube.jit.steps import (
     cholesky,
+    gram,
     mahalanobis,
     mean_variance,
     number_by_appearance,
@@ -58,7 +59,7 @@ def _em(columns: Floats, start: Ints, k: int, shape: int, tolerance: float) -> t
     labels, memberships, log_likelihood = integers(count, n), zeros(count, k, width), empty(count)
     means, offsets, sizes, floors, found, names = empty(k, d), empty(k), empty(k), empty(d), empty(width), integers(k)
     spreads = empty(k, d if shape == _FULL else 1, d)  # each component's precisions, or its Cholesky factor
-    scratch = empty(d, width if shape == _FULL else WIDTH)
+    deviations, scratch = empty(d if shape == _FULL else 0, width), empty(d, WIDTH)
     for v in range(count):
         points, used = columns[v], 0
         for i in range(n):
@@ -73,7 +74,7 @@ def _em(columns: Floats, start: Ints, k: int, shape: int, tolerance: float) -> t
         for _ in range(_MAX_ITERATIONS):
             _fit_means(points, shares, sizes, means)
             if shape == _FULL:
-                _fit_covariances(points, shares, sizes, means, floors, spreads, offsets, scratch)
+                _fit_covariances(points, shares, sizes, means, floors, spreads, offsets, deviations)
             else:
                 _fit_variances(points, n, shares, sizes, means, floors, shape, spreads, offsets)
             before, mean = mean, _expect(points, n, means, spreads, offsets, shape, shares, found, scratch) / n
@@ -143,14 +144,12 @@ def _fit_covariances(
 ) -> None:
     d, width = columns.shape
     for c in range(len(shares)):
+        for i in range(0, width, WIDTH):
+            root = sqrt(load(shares, c, i))
+            for a in range(d):
+                store(root * (load(columns, a, i) - means[c, a]), deviations, a, i)
+        gram(deviations, 1 / sizes[c], factors[c])
         for a in range(d):
-            for i in range(0, width, WIDTH):
-                store(load(columns, a, i) - means[c, a], deviations, a, i)
-            for b in range(a + 1):
-                sums = full(0.0)
-                for i in range(0, width, WIDTH):
-                    sums += load(shares, c, i) * load(deviations, a, i) * load(deviations, b, i)
-                factors[c, a, b] = total(sums) / sizes[c]
             factors[c, a, a] += floors[a]
         cholesky(factors[c])
         offsets[c] = math.log(sizes[c])

@@ -9,7 +9,7 @@ from cvicube.core.arrays import Floats, Ints, Seeds
 from cvicube.geometry import Views
 from cvicube.jit import inline, kernel
 from cvicube.jit.arrays import empty, integers, zeros
-from cvicube.jit.lanes import WIDTH, absolute, exp, full, load, minimum, store, where
+from cvicube.jit.lanes import WIDTH, absolute, exp, full, load, minimum, store, total, where
 from cvicube.jit.random import shuffle
 from cvicube.jit.steps import assign, number_by_appearance
 
@@ -28,34 +28,38 @@ def som(
 
 @kernel
 def _som(columns: Floats, n: int, k: int, seeds: Seeds, gaussian: bool, steps: int) -> Ints:
-    """A step waits for the one before, so the lanes run over views: each trains its own map."""
+    """A step waits for the one before, so each lane trains the map of its own view.
+
+    With features enough to fill the lanes, they all serve one view.
+    """
     count, d, width = columns.shape
-    seen = min(n, max(steps, k))
-    labels, order, names = integers(count, n), integers(n), integers(k)
-    sequence, nodes, centres, found = zeros(seen, d, WIDTH), zeros(k, d, WIDTH), empty(k, d), empty(width)
-    for first in range(0, count, WIDTH):
-        lanes = min(WIDTH, count - first)
-        for lane in range(lanes):
+    seen, shared = min(n, max(steps, k)), WIDTH if d > WIDTH else 1  # how many lanes a view has
+    labels, order, names, depth = integers(count, n), integers(n), integers(k), -(-d // shared)
+    sequence, nodes, centres, found = zeros(seen, depth, WIDTH), zeros(k, depth, WIDTH), empty(k, d), empty(width)
+    for first in range(0, count, WIDTH // shared):
+        group = range(first, min(first + WIDTH // shared, count))
+        for v in group:
             for i in range(n):
                 order[i] = i
-            shuffle(order, seen, seeds[first + lane], 0)
+            shuffle(order, seen, seeds[v], 0)
             for j in range(d):
+                row, lane = j // shared, j % shared + v - first
                 for i in range(seen):
-                    sequence[i, j, lane] = columns[first + lane, j, order[i]]
+                    sequence[i, row, lane] = columns[v, j, order[i]]
                 for c in range(k):
-                    nodes[c, j, lane] = sequence[seen - 1 - c, j, lane]
-        _train(sequence, nodes, gaussian, steps)
-        for lane in range(lanes):
+                    nodes[c, row, lane] = sequence[seen - 1 - c, row, lane]
+        _train(sequence, nodes, gaussian, steps, shared > 1)
+        for v in group:
             for c in range(k):
                 for j in range(d):
-                    centres[c, j] = nodes[c, j, lane]
-            assign(columns[first + lane], centres, found)
-            number_by_appearance(found, labels[first + lane], names)
+                    centres[c, j] = nodes[c, j // shared, j % shared + v - first]
+            assign(columns[v], centres, found)
+            number_by_appearance(found, labels[v], names)
     return labels
 
 
 @inline
-def _train(sequence: Floats, nodes: Floats, gaussian: bool, steps: int) -> None:
+def _train(sequence: Floats, nodes: Floats, gaussian: bool, steps: int, one_view: bool) -> None:
     k, d, _ = nodes.shape
     i = 0
     for step in range(steps):
@@ -67,6 +71,7 @@ def _train(sequence: Floats, nodes: Floats, gaussian: bool, steps: int) -> None:
             for j in range(d):
                 difference = load(sequence, i, j, 0) - load(nodes, c, j, 0)
                 square += difference * difference
+            square = full(total(square)) if one_view else square
             winner, closest = where(square < closest, c, winner), minimum(square, closest)
         for c in range(k):
             away = absolute(winner - c)

@@ -11,17 +11,17 @@ import numpy as np
 
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.status import Status, Undefined
+from cvicube.geometry.perceptron import train_and_guess, views_in_lanes
 from cvicube.geometry.views import Views
 from cvicube.jit import inline, kernel
 from cvicube.jit.arrays import empty, integers, zeros
-from cvicube.jit.lanes import WIDTH, anywhere, full, load, maximum, minimum, positions, store, total, where
-from cvicube.jit.steps import assign, cholesky, mahalanobis, squared_distances, sum_of_products, sum_of_row
+from cvicube.jit.lanes import WIDTH, full, load, maximum, minimum, positions, store, total, where
+from cvicube.jit.steps import assign, cholesky, gram, mahalanobis, squared_distances, sum_of_products, sum_of_row
 
 Classifier = Callable[[Views, Ints, int], Ints]
 
 MAX_LDA_FEATURES = 1_000
 _RIDGE = 1e-9
-_EPOCHS, _PATIENCE = 100, 5
 
 
 def centroid(halves: Views, labels: Ints, k: int) -> Ints:
@@ -39,7 +39,7 @@ def lda(halves: Views, labels: Ints, k: int) -> Ints:
 def perceptron(halves: Views, labels: Ints, k: int) -> Ints:
     """Rosenblatt's rule, one class against the rest, until 5 epochs bring no fewer mistakes, and for at most 100."""
     columns = _centred(halves)
-    return _perceptron(columns, halves.shared("in lanes", lambda: _views_in_lanes(columns, halves.n)), labels, k)
+    return train_and_guess(columns, halves.shared("in lanes", lambda: views_in_lanes(columns, halves.n)), labels, k)
 
 
 def knn(halves: Views, labels: Ints, k: int) -> Ints:
@@ -64,7 +64,7 @@ def _three_nearest_across(halves: Views) -> Ints:
 def _standardise(columns: Floats, n: int) -> Floats:
     """Centre both halves on the first, and scale all features alike, so that units and origin change nothing."""
     count, d, width = columns.shape
-    out = empty(count, d, width)
+    out = zeros(count, d, width)
     for v in range(count // 2):
         squares = 0.0
         for j in range(d):
@@ -127,8 +127,8 @@ def _pooled_covariance(columns: Floats, taught: Floats, n: int, means: Floats, r
             for c in range(len(means)):
                 own = where(load(taught, i) == c, means[c, a], own)
             store(load(columns, a, i) - own, residuals, a, i)
-        for b in range(a + 1):
-            out[a, b] = sum_of_products(residuals, a, residuals, b) / n
+    gram(residuals, 1 / n, out)
+    for a in range(len(columns)):
         out[a, a] += _RIDGE * (sum_of_products(columns, a, columns, a) / n + _RIDGE)
 
 
@@ -142,71 +142,6 @@ def _discriminate(columns: Floats, means: Floats, sizes: Floats, factor: Floats,
             cost = mahalanobis(columns, i, means, c, factor, solved) - sizes[c]
             best, lowest = where(cost < lowest, c, best), minimum(cost, lowest)
         store(best, found, i)
-
-
-@kernel
-def _views_in_lanes(columns: Floats, n: int) -> Floats:
-    """Return the first halves as (point, feature, view). A perceptron is sequential, but halvings are independent."""
-    halvings, d = len(columns) // 2, columns.shape[1]
-    out = zeros(n, d, (halvings + WIDTH - 1) & -WIDTH)
-    for v in range(halvings):
-        for j in range(d):
-            for i in range(n):
-                out[i, j, v] = columns[v, j, i]
-    return out
-
-
-@kernel
-def _perceptron(columns: Floats, in_lanes: Floats, labels: Ints, k: int) -> Ints:
-    (n, d, lanes), halvings = in_lanes.shape, len(labels) // 2
-    taught, classes = zeros(n, lanes), zeros(lanes)
-    for v in range(halvings):
-        for i in range(n):
-            taught[i, v] = labels[v, i]
-            classes[v] = max(classes[v], taught[i, v] + 1)
-    weights = zeros(k, d + 1, lanes)  # the last is the bias
-    for v in range(0, lanes, WIDTH):
-        for c in range(1 if k == 2 else 0, k):  # with two classes, one against the other needs no mirror image
-            _train(in_lanes, taught, classes, v, c, weights[c])
-    guesses, found = integers(halvings, n), empty(columns.shape[2])
-    for v in range(halvings):
-        for i in range(0, n, WIDTH):
-            best, highest = full(0.0), full(-math.inf)
-            for c in range(int(classes[v])):
-                score = full(weights[c, d, v])
-                for j in range(d):
-                    score += load(columns, halvings + v, j, i) * weights[c, j, v]
-                best, highest = where(highest < score, c, best), maximum(score, highest)
-            store(best, found, i)
-        for i in range(n):
-            guesses[v, i] = int(found[i])
-    return guesses
-
-
-@inline
-def _train(in_lanes: Floats, taught: Floats, classes: Floats, v: int, c: int, weights: Floats) -> None:
-    n, d, _ = in_lanes.shape
-    learning = where(c < load(classes, v), 1.0, 0.0)
-    bias, fewest, stale = full(0.0), full(math.inf), full(0.0)
-    for _ in range(_EPOCHS):
-        mistakes = full(0.0)
-        for i in range(n):
-            even, odd = bias, full(0.0)  # two sums, as each addition waits for the one before
-            for j in range(0, d - 1, 2):
-                even += load(in_lanes, i, j, v) * load(weights, j, v)
-                odd += load(in_lanes, i, j + 1, v) * load(weights, j + 1, v)
-            if d % 2:
-                odd += load(in_lanes, i, d - 1, v) * load(weights, d - 1, v)
-            sign = where(load(taught, i, v) == c, learning, 0.0 - learning)
-            step = where((even + odd) * sign <= 0.0, sign, 0.0)
-            for j in range(d):
-                store(load(weights, j, v) + step * load(in_lanes, i, j, v), weights, j, v)
-            bias, mistakes = bias + step, mistakes + step * step
-        stale, fewest = where(mistakes < fewest, 0.0, stale + 1.0), minimum(mistakes, fewest)
-        learning = where((mistakes != 0.0) & (stale < _PATIENCE), learning, 0.0)
-        if not anywhere(learning != 0.0):
-            break
-    store(bias, weights, d, v)
 
 
 @kernel

@@ -24,7 +24,7 @@ class Points:
     """
 
     def __init__(self, values: Floats, metric: Any = "euclidean") -> None:
-        self.values = np.require(values, np.float64, "CWE")  # kernels are compiled for this one layout
+        self.values = np.require(values, np.float64, ["C", "W", "E"])  # kernels are compiled for this one layout
         self.metric = metric
         self.n = len(values)
         self._shared: dict[Hashable, Any] = {}

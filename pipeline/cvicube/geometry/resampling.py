@@ -117,7 +117,7 @@ def _spreads(columns: Floats, labels: Ints) -> Floats:
     d, n = labels.shape
     k = 0
     for label in labels.flat:
-        k = max(k, label + 1)
+        k = max(k, int(label) + 1)
     means, sizes, spreads = zeros(d, k), zeros(d, k), zeros(d)
     for i in range(n):
         for j in range(d):

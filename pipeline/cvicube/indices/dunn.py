@@ -62,4 +62,12 @@ for _between in get_args(Between):
     for _within in get_args(Within):
         _name = "dunn" if (_between, _within) == ("min", "max") else f"dunn_{_between}_{_within}"
         _params = {"between": _between, "within": _within}
-        declare(Index(_name, dunn, _params, needs="coordinates" if {_between, _within} & _CENTROIDAL else "distances"))
+        declare(
+            Index(
+                _name,
+                dunn,
+                _params,
+                cost="pairs",
+                needs="coordinates" if {_between, _within} & _CENTROIDAL else "distances",
+            )
+        )

@@ -15,7 +15,7 @@ def silhouette(p: Partition) -> float:
 @internal(greater_is_better=True, needs="distances")
 def silhouette_clusters(p: Partition) -> float:
     """The mean over clusters of their mean silhouette width: eq. 8 of Brun et al. (2007)."""
-    return np.bincount(p.labels, p.silhouette_widths) @ (1 / p.sizes) / p.k
+    return sum((np.bincount(p.labels, p.silhouette_widths) / p.sizes).tolist()) / p.k
 
 
 @internal(greater_is_better=False, needs="distances", rule="knee")

@@ -19,13 +19,13 @@ def trace_w(p: Partition) -> float:
     return p.within_ss
 
 
-@internal(greater_is_better=False, rule="knee", one_cluster=True)
+@internal(greater_is_better=False, rule="knee", one_cluster=True, cost="matrices")
 def det_w(p: Partition) -> float:
     """det W (Duda and Hart, 1973)."""
     return _representable(math.exp(log_det_w(p)))
 
 
-@internal(greater_is_better=False, rule="knee", one_cluster=True)
+@internal(greater_is_better=False, rule="knee", one_cluster=True, cost="matrices")
 def invariant(p: Partition) -> float:
     """tr(inv(T) W), which no linear map of the features changes (Duda and Hart, 1973)."""
     return sum(p.within_scatter.diagonal().tolist())
@@ -38,13 +38,13 @@ def trace_balanced(p: Partition) -> float:
     return sum(variances) / p.k / (p.points.total_ss / p.n)
 
 
-@internal(greater_is_better=False, rule="knee")
+@internal(greater_is_better=False, rule="knee", cost="matrices")
 def det_balanced(p: Partition) -> float:
     """The determinant of the clusters' plain mean covariance over that of the total: j2 of Brun et al. (2007)."""
     return _representable(math.exp(_log_det(p, p.shared(_mean_covariance), "the mean covariance")))
 
 
-@internal(greater_is_better=False, rule="knee")
+@internal(greater_is_better=False, rule="knee", cost="matrices")
 def invariant_balanced(p: Partition) -> float:
     """The trace of the inverse total covariance times the clusters' plain mean covariance: j3 of Brun et al. (2007)."""
     return sum(p.shared(_mean_covariance).diagonal().tolist())

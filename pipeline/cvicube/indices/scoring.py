@@ -24,7 +24,8 @@ def measure(
 ) -> Scores:
     subjects = {"internal": partition, "relative": resampling, "external": agreement}
     degenerate = _degeneracy(partition) if partition else None
-    values, problems = [math.nan] * len(indices), {}
+    values = [math.nan] * len(indices)
+    problems: dict[int, Exception] = {}
     with np.errstate(all="ignore"):
         for i, index in enumerate(indices):
             try:

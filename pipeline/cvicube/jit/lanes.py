@@ -161,7 +161,9 @@ store: Any = intrinsic(_store)
 
 @inline
 def padded(n: int) -> int:
-    return (n + WIDTH - 1) & -WIDTH
+    """Round up to whole lanes, avoiding the row lengths that would crowd a column into a few cache sets."""
+    width = (n + WIDTH - 1) & -WIDTH
+    return width if width % (4 * WIDTH) else width + WIDTH
 
 
 @inline

@@ -1,0 +1,35 @@
+"""What the benchmarks share: fresh inputs, and timing contenders in turn so that drift hits them alike."""
+
+import time
+
+import numpy as np
+
+
+def blobs(n, d, k, seed=None):
+    """Return overlapping Gaussian blobs of unequal size. Without a seed they differ in every run."""
+    rng = np.random.default_rng(seed)
+    labels = np.concatenate([np.arange(k), rng.choice(k, n - k, p=rng.dirichlet(np.full(k, 8)))])
+    return rng.normal(size=(n, d)) + rng.normal(0, 6 * k ** (1 / d) / d**0.5, (k, d))[labels] / 2, labels
+
+
+def best_seconds(contenders, budget=1.0, clock=time.perf_counter):
+    """Return each contender's least time. All run at least twice, as the first call may load or compile."""
+    best, deadline = dict.fromkeys(contenders, np.inf), time.perf_counter() + budget
+    for turn in range(200):
+        for name, function in contenders.items():
+            start = clock()
+            function()
+            best[name] = min(best[name], clock() - start)
+        if turn and time.perf_counter() > deadline:
+            break
+    return best
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def header(*cells):
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
