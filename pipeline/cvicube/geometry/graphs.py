@@ -20,11 +20,15 @@ MAX_GRAPH_POINTS = 15_000  # in one cluster: 1.8 GB of distances
 _TIE = 1e-9  # points on a grid have right angles and equal sides, which rounding must not decide
 
 
-def cluster_distances(p: Partition) -> Iterator[Floats]:
-    """Each cluster's own matrix of distances in turn, padded for lanes."""
+def check_graphable(p: Partition) -> None:
     if (largest := p.sizes.max()) > MAX_GRAPH_POINTS:
         message = f"it holds a cluster's pairs in memory, so takes clusters of at most {MAX_GRAPH_POINTS:,} points"
         raise Undefined(f"{message}, not {largest:,}", Status.SKIPPED)
+
+
+def cluster_distances(p: Partition) -> Iterator[Floats]:
+    """Each cluster's own matrix of distances in turn, padded for lanes."""
+    check_graphable(p)
     for rows in p.members:
         if p.points.metric == "euclidean":
             X = p.points.X[rows]
@@ -44,7 +48,10 @@ def longest_edges(p: Partition, graph: Graph) -> Floats:
 
 @kernel
 def spanning_tree(distances: Floats, floors: Floats) -> tuple[Ints, Floats]:
-    """Prim's method: each point's parent and its edge's length, which is at least the (padded) floor of either end."""
+    """Prim's method: each point's parent and its edge's length, which is at least the (padded) floor of either end.
+
+    Floors make many edges tie. The one between nearer points wins, so that the order of the rows does not matter.
+    """
     n, width = distances.shape
     parents, lengths = integers(n), zeros(n)
     reach, source, waiting = empty(width), zeros(width), zeros(width)
@@ -54,14 +61,16 @@ def spanning_tree(distances: Floats, floors: Floats) -> tuple[Ints, Floats]:
     for _ in range(n - 1):
         shortest, found = full(math.inf), full(0.0)
         for i in range(0, n, WIDTH):
-            length = maximum(maximum(load(distances, newest, i), load(floors, i)), floors[newest])
+            distance = load(distances, newest, i)
+            length = maximum(maximum(distance, load(floors, i)), floors[newest]) + distance * _TIE
             closer = (length < load(reach, i)) & (load(waiting, i) == 1.0)
             length = where(closer, length, load(reach, i))
             store(length, reach, i)
             store(where(closer, newest, load(source, i)), source, i)
             found, shortest = where(length < shortest, positions(i), found), where(length < shortest, length, shortest)
         newest = _first(shortest, found, least(shortest))
-        parents[newest], lengths[newest] = source[newest], reach[newest]
+        parents[newest] = parent = int(source[newest])
+        lengths[newest] = max(distances[parent, newest], floors[parent], floors[newest])
         reach[newest], waiting[newest] = math.inf, 0.0
     return parents, lengths
 

@@ -7,9 +7,9 @@ import numpy as np
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry.partition import Partition
+from cvicube.geometry.strips import strips
 from cvicube.jit import in_parallel, kernel
 from cvicube.jit.arrays import integers
-from cvicube.jit.lanes import WIDTH
 
 MAX_RANKED_POINTS = 20_000  # 1.6 GB of pairs
 
@@ -23,16 +23,18 @@ class Ranks(NamedTuple):
     shortfall: float  # the sum of as many largest distances, less that of those within clusters
 
 
-def rank_pairs(p: Partition) -> Ranks:
+def check_rankable(p: Partition) -> None:
     if p.n > MAX_RANKED_POINTS:
         message = f"it sorts all pairs in memory, so takes at most {MAX_RANKED_POINTS:,} points, not {p.n:,}"
         raise Undefined(message, Status.SKIPPED)
+
+
+def rank_pairs(p: Partition) -> Ranks:
+    check_rankable(p)
     distances, (within, _) = np.empty(sum(p.pair_counts)), p.pair_counts
     ends = np.array([0, within])
-    step = p.n if p.points.prefers_matrix else 4 * WIDTH
-    for start in range(0, p.n, step):
-        stop = min(start + step, p.n)
-        _split(*p.points.strip(start, stop), start, stop, p.labels, distances, ends)
+    for strip in strips(p.points):
+        _split(*strip, p.labels, distances, ends)
     in_parallel(np.ndarray.sort, (distances[:within], distances[within:]), worthwhile=p.n > 1_000)
     return Ranks(*_compare(distances[:within], distances[within:]))
 

@@ -6,12 +6,13 @@ from typing import Any, Literal, TypeVar
 
 from cvicube.core.component import Component
 from cvicube.core.provenance import is_built_in
+from cvicube.indices.plain import Plain, arguments, takes
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Kind = Literal["internal", "relative", "external"]
 Needs = Literal["labels", "coordinates", "distances"]
 Rule = Literal["best", "knee", "threshold"]
-Cost = Literal["points", "matrices", "pairs", "neighbours", "graphs", "ranks", "consensus"]
+Cost = Literal["points", "matrices", "pairs", "neighbours", "graphs", "ranks", "features"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +27,15 @@ class Index(Component):
     one_cluster: bool = False  # whether an internal index has a value at k = 1
     cost: Cost = "points"  # the dearest thing that it computes, which decides up to what size it is a default
 
+    @property
+    def source(self) -> Callable[..., Any]:
+        """The function as its author wrote it."""
+        return self.function.wrapped if isinstance(self.function, Plain) else self.function
+
+    @property
+    def summary(self) -> str:
+        return Component(self.name, self.source).summary
+
     def definition(self) -> dict[str, Any]:
         return super().definition() | {"kind": self.kind, "greater_is_better": self.greater_is_better}
 
@@ -35,21 +45,37 @@ INDICES: dict[str, Index] = {}
 
 
 def declare(index: Index) -> None:
-    vars(index.function).setdefault("declaration", index)
-    if is_built_in(index.function):
+    if getattr(vars(index.source).get("declaration"), "source", None) is not index.source:
+        vars(index.source)["declaration"] = index
+    if is_built_in(index.source):
         INDICES[index.name] = index
+
+
+def from_function(function: Callable[..., Any], kind: Kind | None = None, **traits: Any) -> Index:
+    """Return the index of a function of one `Partition`, `Resampling` or `Agreement`, or of two arrays."""
+    name = getattr(getattr(function, "func", function), "__name__", type(function).__name__).strip("<>")
+    if is_built_in(function) or kind == "relative" or len(names := arguments(function)) == 1:
+        return Index(name, function, {}, kind or "internal", **traits)
+    if not names:
+        raise ValueError(f"{name} must take (X, labels), (distances, labels) or (truth, labels)")
+    needs = "labels" if kind == "external" else takes(function)
+    if kind == "internal" and needs == "labels":
+        raise ValueError(f"{name} is declared internal, so it cannot take {names[0]!r}")
+    kind = "external" if needs == "labels" else "internal"
+    traits.setdefault("needs", needs)
+    return Index(name, Plain(function, needs), {}, kind, **traits)
 
 
 def _decorator(kind: Kind, greater_is_better: bool, **traits: Any) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
-        declare(Index(function.__name__, function, {}, kind, greater_is_better, **traits))
+        declare(from_function(function, kind, greater_is_better=greater_is_better, **traits))
         return function
 
     return decorate
 
 
 def internal(*, greater_is_better: bool, **traits: Any) -> Callable[[Function], Function]:
-    """Declare a function of a `Partition` to be an index. It cannot see the truth."""
+    """Declare a function of a `Partition`, or `f(X, labels)`, to be an index. It cannot see the truth."""
     return _decorator("internal", greater_is_better, **traits)
 
 
@@ -59,5 +85,5 @@ def relative(*, greater_is_better: bool, **traits: Any) -> Callable[[Function], 
 
 
 def external(*, greater_is_better: bool, **traits: Any) -> Callable[[Function], Function]:
-    """Declare a function of an `Agreement` to be an index."""
+    """Declare a function of an `Agreement`, or `f(truth, labels)`, to be an index."""
     return _decorator("external", greater_is_better, needs="labels", **traits)

@@ -1,43 +1,64 @@
 """From what a user gives to an `Index`."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from cvicube.core import plugins
 from cvicube.core.component import checked_params
 from cvicube.core.names import look_up
-from cvicube.geometry import Partition
-from cvicube.indices.base import INDICES, Index
+from cvicube.indices.base import INDICES, Index, from_function
+from cvicube.indices.direction import observed_direction
+from cvicube.indices.plain import Plain
 
 
 def index(use: Any, name: str | None = None, greater_is_better: bool | None = None, **params: Any) -> Index:
-    """Return an index from a name, a declared function, a plain `f(X, labels)` or `file.py:name`.
+    """Return an index from a name, a declared function, `f(X, labels)`, `f(truth, labels)` or `file.py:name`.
+
+    Unless `greater_is_better` gives it, a plain function's direction is found by trying it on well-separated blobs.
 
     >>> index("stability_knn", name="stability_50", halvings=50, normalized=True)
     <Index stability_50>
     """
-    base = _resolve(use, greater_is_better)
-    if name is None and not params:
-        return base
-    name = str(name or base.name)
-    return replace(base, name=name, params=checked_params(name, base.function, 1, {**base.params, **params}))
+    if not isinstance(greater_is_better, bool | None):
+        raise ValueError(f"greater_is_better = {greater_is_better!r}: it must be true or false")
+    use = plugins.load(use) if plugins.is_reference(use) else use
+    if declared := _declared(use):
+        if greater_is_better not in (None, declared.greater_is_better):
+            raise ValueError(f"{declared.name} is declared with greater_is_better = {declared.greater_is_better}")
+        return declared if name is None and not params else _configured(declared, name, params)
+    if not callable(use):
+        raise ValueError(f"{use!r} is not an index: give a name, or a function f(X, labels)")
+    repeatable = isinstance(use, Hashable) and all(isinstance(value, int | float | str) for value in params.values())
+    return (_remembered if repeatable else _undeclared)(use, name, greater_is_better, tuple(params.items()))
 
 
-@dataclass(frozen=True)
-class OnArrays:
-    wrapped: Any
-
-    def __call__(self, p: Partition, **params: Any) -> float:
-        return self.wrapped(p.points.X.copy(), p.labels.copy(), **params)
-
-
-def _resolve(use: Any, greater_is_better: bool | None) -> Index:
-    if plugins.is_reference(use):
-        use = plugins.load(use)
+def _declared(use: Any) -> Index | None:
     if isinstance(use, str):
         return look_up("index", use, INDICES)
-    if isinstance(found := getattr(use, "declaration", use), Index):
-        return found
-    if callable(use) and greater_is_better is not None:
-        return Index(use.__name__, OnArrays(use), greater_is_better=greater_is_better)
-    raise ValueError(f"{use!r} is not an index: give a name, or a function f(X, labels) and greater_is_better")
+    if isinstance(use, Index):
+        return use
+    declaration = getattr(use, "declaration", None)  # `functools.wraps` copies it to functions that it is not about
+    return declaration if isinstance(declaration, Index) and declaration.source is use else None
+
+
+def _configured(base: Index, name: str | None, params: dict[str, Any]) -> Index:
+    name, given = str(name or base.name), 2 if isinstance(base.function, Plain) else 1
+    return replace(base, name=name, params=checked_params(name, base.source, given, {**base.params, **params}))
+
+
+def _undeclared(function: Callable[..., Any], name: str | None, greater_is_better: bool | None, params: tuple) -> Index:
+    made = _configured(from_function(function), name, dict(params))
+    if greater_is_better is None:
+        advice = f"say which way is better, as in index({made.name}, greater_is_better=True)"
+        try:
+            greater_is_better = observed_direction(made)
+        except Exception as error:
+            raise ValueError(f"{made.name} raised {type(error).__name__} on trial data ({error}); {advice}") from error
+        if greater_is_better is None:
+            raise ValueError(f"{made.name} does not tell true labels of separated blobs from shuffled ones; {advice}")
+    return replace(made, greater_is_better=greater_is_better)
+
+
+_remembered = lru_cache(maxsize=128)(_undeclared)

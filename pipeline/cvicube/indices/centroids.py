@@ -9,6 +9,7 @@ from annotated_types import Gt
 from cvicube.core.arrays import Floats
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Partition
+from cvicube.geometry.gaussians import feature_variances
 from cvicube.indices.base import internal
 
 
@@ -23,6 +24,68 @@ def davies_bouldin(p: Partition, q: Annotated[float, Gt(0)] = 1.0) -> float:
         unit = p.centroids.to_own.max() or 1.0
         spreads = unit * (np.bincount(p.labels, (p.centroids.to_own / unit) ** q) / p.sizes) ** (1 / q)
     return mean_worst_overlap(p.shared(centroid_gaps), spreads)
+
+
+@internal(greater_is_better=True)
+def pbm(p: Partition) -> float:
+    """(Total over within-cluster distance, times the widest centroid gap, over k) squared (Pakhira et al., 2004)."""
+    to_mean = np.sqrt(np.einsum("ij,ij->i", p.points.centred, p.points.centred)).sum()
+    return (to_mean / (p.sizes @ p.centroids.spreads) * p.centroid_distances.max() / p.k) ** 2
+
+
+@internal(greater_is_better=False)
+def xie_beni(p: Partition) -> float:
+    """The mean squared distance to the own centroid over the least one between centroids (Xie and Beni, 1991)."""
+    return p.within_ss / p.n / p.shared(centroid_gaps).min() ** 2
+
+
+@internal(greater_is_better=True)
+def wemmert_gancarski(p: Partition) -> float:
+    """1 less the mean ratio of the distances to the own and the next centroid, by cluster (Wemmert et al., 2000)."""
+    to_other = p.to_centroids.min(axis=0, where=p.labels != np.arange(p.k)[:, None], initial=math.inf)
+    return np.maximum(p.sizes - np.bincount(p.labels, p.centroids.to_own / to_other), 0).sum() / p.n
+
+
+@internal(greater_is_better=False, cost="pairs")
+def cop(p: Partition) -> float:
+    """A cluster's spread over the least radius that covers it from outside, averaged (Gurrutxaga et al., 2010)."""
+    covering = p.pairs.nearest_farthest.min(axis=0, where=~np.eye(p.k, dtype=bool), initial=math.inf)
+    return p.sizes @ (p.centroids.spreads / covering) / p.n
+
+
+@internal(greater_is_better=False)
+def sd(p: Partition, alpha: Annotated[float, Gt(0)] | None = None) -> float:
+    """The clusters' mean scattering times `alpha`, plus how crowded their centroids are (Halkidi et al., 2000).
+
+    The paper's `alpha` is the crowding of the candidate with most clusters. By default it is this partition's own.
+    """
+    distances = p.centroid_distances
+    crowding = distances.max() / p.shared(centroid_gaps).min() * (1 / distances.sum(axis=1)).sum()
+    return (alpha or crowding) * p.shared(_scattering)[0] + crowding
+
+
+@internal(greater_is_better=False)
+def s_dbw(p: Partition) -> float:
+    """Mean scattering, plus the density midway between centroids over that at them (Halkidi and Vazirgiannis, 2001).
+
+    Where neither centroid has a point nearby, as is usual with many features, their density counts as one point.
+    """
+    scattering, radius = p.shared(_scattering)
+    at_centroid, midway = np.empty((2, p.k, p.k))  # [a, b]: the points of a near b's centroid, and midway to it
+    for a, rows in enumerate(p.members):
+        squares = np.square(p.to_centroids[:, rows])
+        to_midpoints = (squares + squares[a]) / 2 - np.square(p.centroid_distances[a, :, None]) / 4  # Apollonius
+        at_centroid[a], midway[a] = (squares < radius**2).sum(axis=1), (to_midpoints < radius**2).sum(axis=1)
+    density, pairs = at_centroid + at_centroid.diagonal(), np.triu_indices(p.k, 1)
+    return scattering + ((midway + midway.T) / np.maximum(density, density.T).clip(1))[pairs].mean()
+
+
+def _scattering(p: Partition) -> tuple[float, float]:
+    """Return the clusters' mean norm of their features' variances over that of all points, and S_Dbw's radius."""
+    unit = p.points.total_ss / p.n  # keeps fourth powers within a float
+    variances = p.shared(feature_variances) / unit
+    norms, total = np.linalg.norm(variances, axis=1), p.sizes @ (variances + p.centroids.positions**2 / unit) / p.n
+    return norms.mean() / np.linalg.norm(total), math.sqrt(norms.sum() * unit) / p.k
 
 
 def centroid_gaps(p: Partition) -> Floats:

@@ -28,7 +28,7 @@ def banfeld_raftery(p: Partition) -> float:
     """The sum over clusters of size times log mean squared distance to the centroid (Banfield and Raftery, 1993)."""
     if not p.centroids.squares.all():
         raise Undefined("a cluster has no spread, so its logarithm is infinite", Status.ZERO_DISTANCE)
-    return p.sizes @ np.log(p.centroids.squares / p.sizes)
+    return float(p.sizes @ np.log(p.centroids.squares / p.sizes))
 
 
 @internal(greater_is_better=False, rule="knee", one_cluster=True, cost="matrices")

@@ -11,7 +11,11 @@ from cvicube.core.names import look_up
 from cvicube.core.provenance import is_built_in
 from cvicube.models.base import Model
 from cvicube.models.gaussian import arc, gaussians
+from cvicube.models.labelled import labelled
+from cvicube.models.shapes import moons, rings
 
+_BLOBS = [[-8.95, -5.46], [-4.59, 0.09], [1.94, 0.51]]
+_SHEARED = [[-3.18, 1.0], [-2.79, 2.82], [0.96, -0.76]]
 _BUILT_IN = [
     Model("gaussians", gaussians),
     Model("arc", arc),
@@ -24,12 +28,21 @@ _BUILT_IN = [
     Model("model6", arc, {"d": 10, "radius": 10.0}),
     Model("process1", gaussians, {"means": [[0.0, 3.0], [3.0, 0.0]], "covariance": 2.0, "sizes": 50}),
     Model("process2", arc, {"radius": 3.0, "variance": 0.2, "sizes": 50}),
+    Model("moons", moons),
+    Model("rings", rings),
+    # The blobs of scikit-learn's comparison of clustering algorithms: sheared, of unequal spread, and of unequal size.
+    Model("anisotropic", gaussians, {"means": _SHEARED, "covariance": [[0.52, -0.68], [-0.68, 1.0]]}),
+    Model("unequal_variances", gaussians, {"means": _BLOBS, "covariances": [1.0, 6.25, 0.25]}),
+    Model("unequal_sizes", gaussians, {"means": _BLOBS, "sizes": [250, 50, 10]}),
 ]
 MODELS = {entry.name: entry for entry in _BUILT_IN}
+FROM_FILE = Model("labelled", labelled)  # its function reads the file, and returns the model that draws
 
 
 def model(use: Any, name: str | None = None, **params: Any) -> Model:
     """Return a model from a name, a function `f(sigma2, rng) -> (X, classes)` or `file.py:name`.
+
+    `model("labelled", path="iris.csv", labels="species")` draws from a file.
 
     >>> model("gaussians", name="three", means=[0, 4, 8], d=5, sizes=[20, 50, 200])
     <Model three>
@@ -37,6 +50,8 @@ def model(use: Any, name: str | None = None, **params: Any) -> Model:
     if isinstance(use, Model) and name is None and not params:
         return use
     base = _resolve(use)
+    if base is FROM_FILE:
+        base, params = labelled(**checked_params(name or base.name, labelled, 0, params)), {}
     name, params = str(name or base.name), {**base.params, **params}
     made = Model(name, base.function, checked_params(name, base.function, 2, params))
     if is_built_in(made.function):
@@ -51,7 +66,7 @@ def _resolve(use: Any) -> Model:
     if plugins.is_reference(use):
         use = plugins.load(use)
     if isinstance(use, str):
-        return look_up("model", use, MODELS)
+        return look_up("model", use, MODELS | {FROM_FILE.name: FROM_FILE})
     if isinstance(use, Model):
         return use
     if callable(use):

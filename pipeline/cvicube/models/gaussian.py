@@ -29,8 +29,8 @@ def gaussians(
     if len(lengths) != 1:
         raise ValueError(f"means need one number of features, from `d` or from their length, not {sorted(lengths)}")
     (d,) = lengths
-    counts = _one_each("sizes", sizes, len(means))
-    bases = _one_each("covariances", covariances, len(means)) if covariances else [covariance] * len(means)
+    counts = one_each("sizes", sizes, len(means))
+    bases = one_each("covariances", covariances, len(means)) if covariances else [covariance] * len(means)
     parts = [
         _correlate(rng.normal(0, sigma2**0.5, (count, d)), base) + mean
         for mean, count, base in zip(means, counts, bases, strict=True)
@@ -48,7 +48,7 @@ def arc(
     variance: Variance = 1.0,
 ) -> tuple[Floats, Ints]:
     """A Gaussian at the origin, and an arc around it in the first two features; in the rest its mean is `radius`."""
-    inner, outer = _one_each("sizes", sizes, 2)
+    inner, outer = one_each("sizes", sizes, 2)
     X = rng.normal(0, (sigma2 * variance) ** 0.5, (inner + outer, d))
     X[inner:] += radius
     radii, angles = X[inner:, 0], rng.normal(0, angle_sd, outer)
@@ -56,7 +56,7 @@ def arc(
     return X, np.arange(2).repeat([inner, outer])
 
 
-def _one_each(key: str, given: object, classes: int) -> list:
+def one_each(key: str, given: object, classes: int) -> list:
     if isinstance(given, list) and len(given) != classes:
         raise ValueError(f"{key} has {len(given)} entries for {classes} classes")
     return given if isinstance(given, list) else [given] * classes

@@ -1,0 +1,48 @@
+"""The indices that a call of `score` computes."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from cvicube.geometry import Points
+from cvicube.indices import Index, index
+from cvicube.indices.defaults import built_in, cost_of, too_costly
+from cvicube.tools.labelings import Labeling
+
+TOO_SLOW = "it is slow at this size, so it runs only when named"
+
+
+class Selection(NamedTuple):
+    indices: Sequence[Index]
+    names: pd.Index
+    greater_is_better: dict[str, bool]
+
+
+@lru_cache(maxsize=64)
+def selection(*uses: Index | str) -> Selection:
+    """Remembered, as looking up names and building the result's index cost more than most formulas."""
+    indices = [index(use) for use in uses]
+    names = pd.Index([one.name for one in indices], name="index")
+    if names.has_duplicates:
+        raise ValueError(f"indices holds {names[names.duplicated()][0]!r} twice; give each its own `name`")
+    return Selection(indices, names, {one.name: one.greater_is_better for one in indices})
+
+
+def choose(indices: Any, points: Points | None, labelings: Iterable[Labeling]) -> tuple[Selection, dict[str, str]]:
+    """Return the indices to compute, and why any other was left out."""
+    if indices is None:
+        costly = too_costly(points, max(int(one.labels.max(initial=0)) + 1 for one in labelings)) if points else set()
+        left_out = {one.name: TOO_SLOW for one in built_in() if cost_of(one) in costly} if costly else {}
+        return selection(*(one for one in built_in() if one.name not in left_out)), left_out
+    uses = [indices] if isinstance(indices, str | dict) or not hasattr(indices, "__iter__") else list(indices)
+    if not uses:
+        raise ValueError("indices is empty; leave it out for every index that applies")
+    return selection(*[use if type(use) is str and ":" not in use else one_index(use) for use in uses]), {}
+
+
+def one_index(use: Any) -> Index:
+    if isinstance(use, dict) and "use" not in use:
+        raise ValueError(f"indices: the entry {use} needs the key 'use', which says what to run")
+    return index(**use) if isinstance(use, dict) else index(use)
