@@ -6,6 +6,7 @@ python benchmarks/kendall.py memory --gigabytes 2
 """
 
 import argparse
+import os
 import resource
 import tempfile
 import time
@@ -107,6 +108,7 @@ def reduce_within_limit(path):
 def memory(gigabytes):
     from scipy.stats import kendalltau
 
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # each thread reserves buffers, which would count against the limit
     with (
         tempfile.TemporaryDirectory() as path,
         ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool,

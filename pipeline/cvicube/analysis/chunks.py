@@ -21,8 +21,8 @@ def whole_along(array: xr.DataArray, dims: Sequence[str]) -> xr.DataArray:
         return array.copy(data=array.variable.chunk(dict.fromkeys(dims, -1)).data)
     for axis, dim in enumerate(array.dims):
         if dim not in dims:
-            slice_bytes = math.prod(chunks) // chunks[axis] * array.dtype.itemsize
-            chunks[axis] = min(max(_budget() // slice_bytes, 1), chunks[axis])
+            fitting = max(_budget() * chunks[axis] // (math.prod(chunks) * array.dtype.itemsize), 1)
+            chunks[axis] = math.ceil(chunks[axis] / math.ceil(chunks[axis] / fitting))  # in equal parts
     return array.copy(data=dask.array.from_array(_Rereader(array.data), tuple(chunks), name=False, meta=array.data))
 
 
@@ -42,4 +42,7 @@ class _Rereader:
         self.lazy, self.shape, self.dtype, self.ndim = lazy, lazy.shape, lazy.dtype, lazy.ndim
 
     def __getitem__(self, slices: tuple[slice, ...]) -> np.ndarray:
-        return self.lazy[slices].compute(scheduler=dask.get)
+        part = self.lazy[slices]
+        values = np.empty(part.shape, part.dtype)
+        part.store(values, lock=False, scheduler=dask.get)  # `compute` would hold the pieces and their join at once
+        return values

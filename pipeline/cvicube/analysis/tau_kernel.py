@@ -6,6 +6,7 @@ from cvicube.core.arrays import Floats, Ints
 from cvicube.jit import inline, kernel
 
 DEFINED, TOO_FEW_CELLS, CONSTANT_ERROR, CONSTANT_INDEX = range(4)
+BATCH_VALUES = 2**16
 
 
 def tau_b(score: Floats, error: Floats, axes: int, units: int) -> tuple[Floats, Ints, Ints, Floats]:
@@ -17,14 +18,18 @@ def tau_b(score: Floats, error: Floats, axes: int, units: int) -> tuple[Floats, 
     shape = np.broadcast_shapes(score.shape[: score.ndim - axes], error.shape[: error.ndim - axes])
     tail = score.shape[score.ndim - axes :]
     rows, n = int(np.prod(shape)), int(np.prod(tail))
-    x = np.require(np.broadcast_to(score, shape + tail), np.float64, ["C", "W"]).reshape(rows, n)
+    scores = np.broadcast_to(score, shape + tail).reshape(rows, n)
     # Every index meets the same errors, so these are ranked once.
     error_rows = np.arange(int(np.prod(error.shape[:-axes]))).reshape(error.shape[:-axes])
     ranks = _ranks(error.reshape(error_rows.size, n))
 
     tau, influence = np.full(rows, np.nan), np.full((rows, units), np.nan)
     cells, reason = np.zeros(rows, np.int64), np.zeros(rows, np.int64)
-    _correlate(x, x.argsort(), ranks, np.broadcast_to(error_rows, shape).flatten(), tau, cells, reason, influence)
+    rank_row, step = np.broadcast_to(error_rows, shape).flatten(), BATCH_VALUES // max(n, 1) + 1
+    for start in range(0, rows, step):
+        part = slice(start, start + step)
+        x = np.array(scores[part], np.float64, order="C")
+        _correlate(x, x.argsort(), ranks, rank_row[part], tau[part], cells[part], reason[part], influence[part])
     return tau.reshape(shape), cells.reshape(shape), reason.reshape(shape), influence.reshape(*shape, units)
 
 
