@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from cvicube.algorithms.base import Algorithm
+from cvicube.algorithms.communities import graph_spectral, paris
 from cvicube.algorithms.fit import Fit
 from cvicube.algorithms.foreign import Estimator, Function
 from cvicube.algorithms.fuzzy import fuzzy_cmeans
@@ -14,6 +15,7 @@ from cvicube.algorithms.hierarchy import average, complete, single, ward
 from cvicube.algorithms.kmeans import kmeans
 from cvicube.algorithms.mixture import em
 from cvicube.algorithms.som import som
+from cvicube.algorithms.spanning import density_peaks, density_tree, genie
 from cvicube.core import plugins
 from cvicube.core.component import checked_params
 from cvicube.core.names import look_up
@@ -23,7 +25,10 @@ def _built_in(function: Callable[..., Fit], name: str | None = None, **params: A
     return Algorithm(name or function.__name__, function, params, family=name or function.__name__)
 
 
-FAMILIES = [_built_in(f) for f in (kmeans, fuzzy_cmeans, som, em, single, complete, average, ward)]
+FAMILIES = [
+    *map(_built_in, (kmeans, fuzzy_cmeans, som, em, single, complete, average, ward)),
+    *map(_built_in, (genie, density_tree, density_peaks, graph_spectral, paris)),
+]
 PAPER = [
     _built_in(kmeans, "km", starts=1, init="random"),
     _built_in(fuzzy_cmeans, "fcm"),

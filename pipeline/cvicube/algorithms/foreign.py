@@ -100,11 +100,11 @@ def _each_view(views: Views, seeds: Seeds, cluster: Callable[[Points, int], Any]
         found = np.asarray(cluster(views[v], seed))  # a copy, so that no plug-in can change the points for the next
         labels[v] = encode(found, views.n)
         if found.dtype.kind in "if" and (unplaced := found == -1).any():
-            labels[v], noise = _attach(views[v], labels[v], unplaced), float(unplaced.mean())
+            labels[v], noise = attach(views[v], labels[v], unplaced), float(unplaced.mean())
     return Fit(labels, note=f"{noise:.0%} of the points were noise, and joined the nearest cluster" if noise else None)
 
 
-def _attach(points: Points, labels: Ints, unplaced: Any) -> Ints:
+def attach(points: Points, labels: Ints, unplaced: Any) -> Ints:
     """Give each noise point its nearest clustered point's label, so that no algorithm gains by leaving points out."""
     placed, noise = np.flatnonzero(~unplaced), np.flatnonzero(unplaced)
     if len(placed):

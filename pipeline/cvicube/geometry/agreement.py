@@ -84,6 +84,12 @@ def mismatch(first: Ints, second: Ints, first_k: int, second_k: int) -> float:
     return (first.size - matched) / first.size
 
 
+@kernel
+def heaviest_matching(weights: Floats) -> float:
+    """Return the greatest sum of one weight from each row, each in its own column. Rows may not outnumber columns."""
+    return _heaviest_matching(weights, zeros(3, weights.shape[1] + 1), integers(3, weights.shape[1] + 1))
+
+
 @inline
 def _heaviest_matching(weights: Floats, prices: Floats, links: Ints) -> float:
     """The Hungarian method by shortest augmenting paths, for no more rows than columns."""

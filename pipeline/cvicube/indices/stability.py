@@ -15,13 +15,13 @@ from cvicube.indices.base import relative
 Repeats = Annotated[int, Ge(1), Le(10_000)]
 
 
-@relative(greater_is_better=False, rule="knee")
+@relative(greater_is_better=False, rule="knee", cost="features")
 def fom(r: Resampling) -> float:
     """The figure of merit: each feature's spread within the clusters found without it, summed (Yeung et al., 2001)."""
     return sum(r.left_out_spreads.tolist())
 
 
-@relative(greater_is_better=False, rule="knee")
+@relative(greater_is_better=False, rule="knee", cost="features")
 def fom_adjusted(r: Resampling) -> float:
     """The figure of merit over sqrt((n - k) / n), which allows for its fall with k (Yeung et al., 2001)."""
     return fom(r) / math.sqrt(1 - r.partition.k / r.partition.n)
