@@ -14,6 +14,7 @@ from cvicube.algorithms.fuzzy import fuzzy_cmeans
 from cvicube.algorithms.hierarchy import average, complete, single, ward
 from cvicube.algorithms.kmeans import kmeans
 from cvicube.algorithms.mixture import em
+from cvicube.algorithms.morphology import morphology
 from cvicube.algorithms.som import som
 from cvicube.algorithms.spanning import density_peaks, density_tree, genie
 from cvicube.core import plugins
@@ -42,7 +43,8 @@ PAPER = [
     _built_in(em, "em[pooled]", covariance="pooled", init="random"),
     _built_in(em, "em[diag]", covariance="spherical", init="random"),
 ]
-ALGORITHMS = {entry.name: entry for entry in FAMILIES + PAPER}
+WITHOUT_K = [replace(_built_in(morphology), takes_k=False)]
+ALGORITHMS = {entry.name: entry for entry in FAMILIES + WITHOUT_K + PAPER}
 # Named here and imported on use, as scikit-learn is slow to load.
 FROM_SCIKIT_LEARN = {
     "dbscan": "sklearn.cluster:DBSCAN",

@@ -1,14 +1,16 @@
-"""What the tools that cluster one data set hundreds of times share: a seed, and two ways to make the data smaller."""
+"""What the tools that cluster one data set hundreds of times share: their arguments, and ways to make it smaller."""
 
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from cvicube.algorithms import Algorithm
+from cvicube.algorithms import Algorithm, algorithm
+from cvicube.algorithms.foreign import Estimator
 from cvicube.core.arrays import Ints
+from cvicube.core.provenance import is_built_in
 from cvicube.core.seeds import rng_for
-from cvicube.geometry import Points
+from cvicube.geometry import Points, Splits
 
 _BLIND_TO_ROTATION = {"kmeans", "fuzzy_cmeans", "som", "single", "complete", "average", "ward"}
 
@@ -28,6 +30,15 @@ def seed_from(random_state: Any) -> int:
     raise ValueError(f"random_state = {random_state!r}: give a whole number")
 
 
+def algorithm_for(points: Points, use: Any) -> Algorithm:
+    """Return the algorithm, by default k-means or else average linkage. An estimator follows the points' metric."""
+    euclidean = points.metric == "euclidean"
+    chosen = algorithm(("kmeans" if euclidean else "average") if use is None else use)
+    settings = chosen.function.wrapped.get_params() | chosen.params if isinstance(chosen.function, Estimator) else {}
+    follows = not euclidean and settings.get("metric") == "euclidean"
+    return algorithm(chosen, metric="precomputed") if follows else chosen
+
+
 def sample(points: Points, max_points: int, seed: int) -> tuple[Points, Ints]:
     """Return at most `max_points` of the points, chosen at random, and their rows."""
     if points.n <= whole_number("max_points", max_points, 10, 10**9):
@@ -36,15 +47,15 @@ def sample(points: Points, max_points: int, seed: int) -> tuple[Points, Ints]:
     return points.subset(rows), rows
 
 
-def compact(points: Points, algorithm: Algorithm) -> Points:
+def compact(data: Splits, clusterer: Algorithm) -> Splits:
     """Turn n points among more than n features into n - 1 features, if the algorithm cannot tell the difference."""
-    euclidean = points.metric == "euclidean" and algorithm.params.get("metric") in (None, "euclidean")
-    function = algorithm.function
-    built_in = function.__module__.startswith("cvicube.") and getattr(function, "__name__", "") in _BLIND_TO_ROTATION
-    if not (euclidean and built_in and points.d > points.n):
-        return points
+    points, function = data.points, clusterer.function
+    euclidean = points.metric == "euclidean" and clusterer.params.get("metric") in (None, "euclidean")
+    blind = is_built_in(function) and getattr(function, "__name__", "") in _BLIND_TO_ROTATION
+    if not (euclidean and blind and points.d > points.n):
+        return data
     products = points.centred @ points.centred.T
     variances, directions = np.linalg.eigh(products)
     kept = variances >= 1e-13 * variances[-1]
     # Through `products`, and not from `directions` alone, so that duplicates stay duplicates.
-    return Points(products @ (directions[:, kept] / np.sqrt(variances[kept])))
+    return Splits(Points(products @ (directions[:, kept] / np.sqrt(variances[kept]))), data.seed)

@@ -82,7 +82,7 @@ _ALL = [
         _label,
         5_000,
         "the labels are unrelated to the points",
-        "That does not show that the classes are separate, and means nothing if the labels were fitted to these points.",
+        "That does not show that the classes are separate, and means nothing if they were fitted to these points.",
     ),
 ]
 HYPOTHESES = {hypothesis.name: hypothesis for hypothesis in _ALL}

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from cvicube.algorithms import Algorithm
-from cvicube.analysis.significance import cophenetic_gamma
 from cvicube.core.arrays import Ints
 from cvicube.core.seeds import rng_for
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Agreement, Partition, Splits
 from cvicube.geometry.distances import between
+from cvicube.geometry.ranks import concordance, goodman_kruskal
 from cvicube.indices import Index, Scores, measure
 from cvicube.study import fit_and_score
 
@@ -58,13 +58,15 @@ def of_classes(index: Index) -> Statistic:
 
 
 def of_tree(algorithm: Algorithm) -> Statistic:
-    """How well a hierarchy keeps the order of the ranks that it was built from."""
+    """Goodman and Kruskal's gamma between the pairs' ranks and the levels at which the hierarchy joins them."""
+    from scipy.cluster.hierarchy import cophenet
     from scipy.spatial.distance import squareform
 
     def of(splits: Splits, classes: Ints | None) -> float:
         trees = algorithm.fit(splits.whole, 1).trees
         assert trees is not None
-        return cophenetic_gamma(squareform(splits.points.distances, checks=False), trees.linkage())
+        ranks = squareform(splits.points.distances, checks=False)
+        return goodman_kruskal(*concordance(ranks, cophenet(trees.linkage())))
 
     return Statistic("cophenetic_gamma", True, of, f"{algorithm.name} linkage")
 

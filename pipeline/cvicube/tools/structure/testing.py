@@ -16,7 +16,8 @@ from cvicube.geometry import Points, Splits, encode
 from cvicube.indices import Index, index
 from cvicube.models.nulls import Box
 from cvicube.tools.inputs import as_points
-from cvicube.tools.repeating import compact, sample, seed_from, whole_number
+from cvicube.tools.labelings import aligned
+from cvicube.tools.repeating import algorithm_for, compact, sample, seed_from, whole_number
 from cvicube.tools.structure import statistics
 from cvicube.tools.structure.hypotheses import HYPOTHESES, Case
 from cvicube.tools.structure.result import LEVEL, NullTest
@@ -56,17 +57,15 @@ def null_test(
     everything = as_points(X, metric)
     _check_suits(hypothesis.name, everything, labels)
     points, rows = sample(everything, hypothesis.max_points if max_points is None else max_points, seed)
-    classes = None if labels is None else encode(encode(labels, everything.n)[rows])
+    classes = None if labels is None else encode(encode(aligned(labels, X), everything.n)[rows])
     measured, clusterer = _statistic(hypothesis.name, points, statistic, algorithm, k, classes is not None)
     tail = _tail(alternative, measured)
 
-    def smaller(points: Points) -> Points:
-        return compact(points, clusterer) if clusterer and measured.name == WITHIN_OVER_TOTAL.name else points
+    def smaller(splits: Splits) -> Splits:
+        return compact(splits, clusterer) if clusterer and measured.name == WITHIN_OVER_TOTAL.name else splits
 
     def value(case: Case) -> float:
-        splits, known = case
-        fewer = smaller(splits.points)
-        return measured.of(splits if fewer is splits.points else Splits(fewer, splits.seed), known)
+        return measured.of(smaller(case[0]), case[1])
 
     def null_value(number: int) -> float:
         try:
@@ -74,9 +73,9 @@ def null_test(
         except Undefined:
             return math.nan
 
+    data = Splits(points, seed_for(seed))
     turns_with_the_data = hypothesis.name == "gaussian" or sides == "principal"
-    data = Splits(smaller(points) if turns_with_the_data else points, seed_for(seed, "data"))
-    case, draw = hypothesis.prepare(data, classes, sides)
+    case, draw = hypothesis.prepare(smaller(data) if turns_with_the_data else data, classes, sides)
     try:
         observed = value(case)
     except Undefined as reason:
@@ -87,6 +86,8 @@ def null_test(
         raise ValueError(f"{measured.name} is undefined on every draw from the {hypothesis.name} null")
 
     notes = []
+    if clusterer and (warning := clusterer.fit(smaller(case[0]).whole).note):
+        notes.append(f"{clusterer.name}: {warning}.")
     if points is not everything:
         notes.append(f"The test used a random {points.n:,} of the {everything.n:,} points.")
     if len(defined) < draws:
@@ -146,10 +147,12 @@ def _statistic(
         if chosen.kind == "relative":
             raise ValueError(f"{chosen.name} does not depend on the labels, so it does not suit the label null")
         return statistics.of_classes(chosen), None
-    clusterer = _algorithm(null, points, algorithm)
-    k = algorithms.algorithm(clusterer, k=k).k or (2 if clusterer.takes_k else None)
-    if k is not None and not 2 <= k < points.n:
-        raise ValueError(f"k = {k}: a test needs from 2 to n - 1 clusters, and there are n = {points.n} points")
+    clusterer = algorithms.algorithm(_algorithm(null, points, algorithm), k=k)
+    if clusterer.takes_k:
+        k = clusterer.k or 2
+        if not 2 <= k < points.n:
+            raise ValueError(f"k = {k}: a test needs from 2 to n - 1 clusters, and there are n = {points.n} points")
+        clusterer = algorithms.algorithm(clusterer, k=k)
     return statistics.of_clusters(chosen, clusterer, k), clusterer
 
 
@@ -158,8 +161,7 @@ def _index(name: Any, asked: Any) -> Index:
 
 
 def _algorithm(null: str, points: Points, asked: Any) -> Algorithm:
-    default = "complete" if null == "graph" else "kmeans" if points.metric == "euclidean" else "average"
-    chosen = algorithms.algorithm(default if asked is None else asked)
+    chosen = algorithm_for(points, "complete" if null == "graph" and asked is None else asked)
     if null == "graph" and (chosen.function not in _LINKAGES or chosen.params.get("metric")):
         raise ValueError(
             f"the graph null has only ranks of distances, which {chosen.name} cannot cluster; "

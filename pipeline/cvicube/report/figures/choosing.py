@@ -1,0 +1,57 @@
+"""Sweeps of k, and of the parameter of an algorithm that takes no k."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogFormatter, MaxNLocator
+
+from cvicube.analysis.k_rules import Pick
+from cvicube.report import style
+
+
+def curves(values: pd.DataFrame, errors: pd.DataFrame, picks: Mapping[str, Pick], headline: int | None) -> Figure:
+    """Draw a panel for each column against k. A ring marks its own pick, and a grey band the headline k."""
+    from matplotlib import pyplot
+
+    count = len(values.columns)
+    columns = count if count <= 3 else math.ceil(math.sqrt(count))
+    rows = math.ceil(count / columns)
+    size = style.SIZE if count == 1 else (2.7 * columns, 2.0 * rows + 0.3)
+    figure = pyplot.figure(figsize=size, layout="constrained")
+    for position, name in enumerate(values.columns, 1):
+        ax, (k, remark) = style.axes(figure.add_subplot(rows, columns, position)), picks[name]
+        curve = values[name].where(np.isfinite(values[name]))
+        if headline in curve.index:
+            ax.axvline(headline, color=style.FAINT, lw=8, zorder=0)
+        ax.errorbar(curve.index, curve, errors.get(name), color=style.BLUE, marker="o", ms=3, lw=1.2)
+        if k in curve.index:
+            ax.plot(k, curve[k], "o", ms=10, mfc="none", mec=style.RED, mew=1.5)
+        answer = f"k = {k}{', at the edge' * bool(remark)}" if k else remark.partition(":")[0]
+        ax.set_title(f"{style.short(name)}\n{answer}", fontsize=style.SMALL + 1)
+        ax.set_xlim(curve.index[0] - 0.5, curve.index[-1] + 0.5)
+        ax.margins(y=0.12)
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+        if position > count - columns:
+            ax.set_xlabel("k")
+    return figure
+
+
+def cluster_counts(counts: pd.Series, stable: tuple[float, float] | None, ax: Axes | None = None) -> Axes:
+    """Draw the number of clusters against the parameter that indexes `counts`, with the stable range shaded."""
+    ax = style.axes(ax)
+    ax.plot(counts.index, counts, drawstyle="steps-mid", color=style.BLUE, marker="o", ms=3)
+    if stable:
+        ax.axvspan(*stable, color=style.FAINT, zorder=0)
+    steps = np.diff(counts.index)
+    if counts.index[0] > 0 and steps[-1] > 2.5 * steps[0]:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(0, 0)))
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    title = f"k = {counts[stable[0]]} over the widest range" if stable else "no stable range"
+    ax.set(xlabel=style.plain(counts.index.name), ylabel="clusters", title=title, ylim=(0, None))
+    return ax
