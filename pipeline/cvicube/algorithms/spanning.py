@@ -35,7 +35,8 @@ def density_peaks(views: Views, k: int, seeds: Seeds, neighbours: Count = 15) ->
 def valleys(network: Network, neighbours: int) -> tuple[Ints, Floats]:
     """Return the edges of the tree, and for each the mass that the lesser of its sides holds above it."""
     ends, lengths = network.spanning_tree(neighbours)
-    return ends, _excess_mass(ends, np.log(lengths), np.argsort(lengths, kind="stable"))
+    masses = _excess_mass(ends, np.log(lengths), np.argsort(lengths, kind="stable"))
+    return ends, np.where(masses > 1e-9, masses, 0.0)  # less is rounding, and may be negative
 
 
 def _genie_tree(network: Network, gini: float) -> tuple[Ints, Floats]:

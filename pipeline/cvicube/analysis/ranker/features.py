@@ -8,7 +8,7 @@ from cvicube.algorithms.communities import paris_tree
 from cvicube.algorithms.network import Network
 from cvicube.algorithms.spanning import valleys
 from cvicube.analysis.ranker import evidence
-from cvicube.analysis.ranker.candidates import PANEL, panel_labels
+from cvicube.analysis.ranker.panel import PANEL, panel_labels
 from cvicube.analysis.ranker.spaces import SPACES, Space, space
 from cvicube.core.arrays import Floats
 from cvicube.geometry import Partition, Points
@@ -91,12 +91,12 @@ def _prepare(where: Space) -> tuple:
     network = Network.of(where.points)
     graph = *map(np.array, network.nearest(_NEIGHBOURS)), network.radii(5), *network.spanning_tree()
     (dense_ends, masses), (linked_ends, heights) = valleys(network, 5), paris_tree(network, _NEIGHBOURS)
-    density, communities = (dense_ends, np.log(masses.clip(0) + 0.1)), (linked_ends, np.log(heights))
+    density, communities = (dense_ends, np.log(masses + 0.1)), (linked_ends, np.log(heights))
     return graph, density, communities, where.whole.columns[0, :_GAUSSIAN_AXES].copy()
 
 
 def _setting(points: Points) -> list[float]:
-    values = [math.log(points.n), math.log(points.d)]
+    values = [math.log(points.n), math.log(space(points, "given").varying.sum())]
     for name in SPACES:
         where = space(points, name)
         shares, network, first = where.shares, Network.of(where.points), where.points.X[:, 0]

@@ -4,9 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from cvicube.core.arrays import Floats
+from cvicube.core.arrays import Bools, Floats
 from cvicube.core.caching import cached
 from cvicube.geometry import Points, Splits, Views
+
+Transform = Callable[[Floats], Floats]
 
 SPACES = ("given", "rescaled", "profiles")
 MAX_AXES = 16
@@ -19,11 +21,12 @@ _CLIP = 3.0  # standard deviations
 class Space:
     """Transformed points on their leading principal axes, at a total variance of 1."""
 
-    def __init__(self, X: Floats, transform: Callable[[Floats], Floats]) -> None:
+    def __init__(self, X: Floats, varying: Bools, transform: Transform) -> None:
+        """`X` holds the features that `varying` marks: a constant one says nothing."""
         from scipy.linalg import eigh
 
         Z = transform(X)
-        self._transform, self._mean = transform, Z.mean(axis=0)
+        self.varying, self._transform, self._mean = varying, transform, Z.mean(axis=0)
         Z = Z - self._mean
         (n, d), size = Z.shape, np.abs(Z).max() or 1.0
         Z /= size
@@ -38,7 +41,7 @@ class Space:
 
     def project(self, X: Floats) -> Floats:
         """Place further rows in this space."""
-        return (self._transform(X) - self._mean) @ self._axes
+        return (self._transform(X[:, self.varying]) - self._mean) @ self._axes
 
     @cached
     def whole(self) -> Views:
@@ -49,17 +52,18 @@ def space(points: Points, name: str) -> Space:
     """Return one of `SPACES`. One that would add nothing for these points is the given space itself."""
 
     def build() -> Space:
-        X = points.X
+        varying = (points.X[0] != points.X).any(axis=0) | points.identical
+        X = points.X if varying.all() else points.X[:, varying]
         if name == "given":
-            return Space(X, lambda rows: rows - X[0])
+            return Space(X, varying, lambda rows: rows - X[0])
         transform = _rescaling(X) if name == "rescaled" else _profiling(X)
-        made = Space(X, transform) if transform else None
+        made = Space(X, varying, transform) if transform else None
         return made if made and not made.points.identical else space(points, "given")
 
     return points.shared((space, name), build)
 
 
-def _rescaling(X: Floats) -> Callable[[Floats], Floats] | None:
+def _rescaling(X: Floats) -> Transform | None:
     """Skewed amounts go on a log scale. Then each feature is standardised, and its extremes are pulled in."""
     logged, spreads = _skewed_amounts(X), (X - X[0]).std(axis=0)
     if X.shape[1] < _PROFILES_FROM and not logged.any() and spreads.max() < _LIKE_SCALES * spreads.min():
@@ -76,11 +80,11 @@ def _rescaling(X: Floats) -> Callable[[Floats], Floats] | None:
     return lambda rows: ((unskewed(rows) - mean) / spreads).clip(-_CLIP, _CLIP)
 
 
-def _profiling(X: Floats) -> Callable[[Floats], Floats] | None:
+def _profiling(X: Floats) -> Transform | None:
     """Each row becomes the direction in which it departs from the mean row, so that distances are correlations."""
     if X.shape[1] < _PROFILES_FROM:
         return None
-    knee = _knee(X, axis=None) if _skewed_amounts(X).mean() > 0.5 else None
+    knee = _knee(X, axis=None) if _skewed_amounts(X.reshape(-1, 1))[0] else None
 
     def levels(rows: Floats) -> Floats:
         return rows if knee is None else np.arcsinh(rows / knee)
@@ -95,7 +99,7 @@ def _profiling(X: Floats) -> Callable[[Floats], Floats] | None:
     return profiles
 
 
-def _skewed_amounts(X: Floats) -> np.ndarray:
+def _skewed_amounts(X: Floats) -> Bools:
     Z = X - X.mean(axis=0)
     Z /= _or_one(Z.std(axis=0))
     return ((Z * Z * Z).mean(axis=0) > _SKEWED) & ((X < 0).mean(axis=0) < 0.2)

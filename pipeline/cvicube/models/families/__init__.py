@@ -32,6 +32,8 @@ STRUCTURED = _family(
     figures.warped,
     clouds.crowds,
     clouds.haloes,
+    figures.cradles,
+    clouds.crossings,
 )
 """The families with classes that the ranker of `advise` is trained on."""
 

@@ -25,11 +25,28 @@ def class_sizes(rng: Generator, k: int, low: int = 80, high: int = 1200, least: 
     """Return k sizes, equal or far from it, whose sum is roughly from low to high."""
     shares = np.exp(rng.choice([0, 0, 0.3, 0.6, 1.0]) * rng.normal(size=k))
     n = count(rng, min(max(low, 2 * least * k), high), high)
-    return np.maximum(least, n * shares / shares.sum()).astype(np.int64)
+    chance = rng.random()
+    if chance < 0.05 and high > 1000:
+        n = 2000  # the size of a large set's sample
+    elif chance > 0.85 and least <= 8:
+        n, least = count(rng, 20, low), 4
+    return np.maximum(least, np.ceil(n * shares / shares.sum())).astype(np.int64)
 
 
 def classes_of(sizes: Ints) -> Ints:
     return np.arange(len(sizes)).repeat(sizes)
+
+
+def subdivided(rng: Generator, classes: Ints) -> Ints:
+    """Return a subtype for each point. Some classes have two or three, as real classes do."""
+    kinds = np.where(rng.random(classes.max() + 1) < 0.4, rng.integers(2, 4, classes.max() + 1), 1)
+    return 3 * classes + (rng.random(len(classes)) ** 1.5 * kinds[classes]).astype(np.int64)
+
+
+def misrecorded(rng: Generator, classes: Ints) -> Ints:
+    """Sometimes give a few points another point's class, as a diagnosis may."""
+    wrong = rng.random(len(classes)) < rng.choice([0, 1]) * rng.uniform(0, 0.12)
+    return np.where(wrong, rng.permutation(classes), classes)
 
 
 def few_features(rng: Generator) -> int:

@@ -68,6 +68,16 @@ def haloes(sigma2: float, rng: Generator) -> Draw:
     return roughened(rng, *stacked([halo, *cores]), clutter=0)
 
 
+def crossings(sigma2: float, rng: Generator) -> Draw:
+    """Long Gaussians that touch or cross, and that only their directions tell apart."""
+    k, d = count(rng, 2, 5), 2 if rng.random() < 0.75 else count(rng, 3, 6)
+    width, apart, parts = sigma2**0.5 * scale(rng, 0.04, 0.5), scale(rng, 0.6, 2.2), []
+    for size in class_sizes(rng, k, 200, least=50):
+        shape = np.r_[scale(rng, 0.7, 1.4), np.full(d - 1, width)][:, None] * rotation(rng, d)
+        parts.append(rng.normal(size=(size, d)) @ shape + apart * directions(rng, 1, d))
+    return roughened(rng, *stacked(parts), clutter=0.1)
+
+
 def centres(rng: Generator, shapes: Floats, separation: float) -> Floats:
     """Place each cloud beside an earlier one, at least `separation` standard deviations from all of them."""
     (k, d, _), looseness = shapes.shape, rng.choice([0.05, 0.2, 0.5])
@@ -91,6 +101,6 @@ def _shapes(rng: Generator, k: int, d: int, elongation: float) -> Floats:
 
 
 def _placed(sigma2: float, rng: Generator, parts: list[Floats], shapes: Floats) -> Draw:
-    places = centres(rng, shapes, scale(rng, 2.6, 8))
+    places = centres(rng, shapes, scale(rng, 2.4, 8) if rng.random() < 0.9 else scale(rng, 8, 40))
     moved = [sigma2**0.5 * part @ shape + place for part, shape, place in zip(parts, shapes, places, strict=True)]
     return roughened(rng, *stacked(moved), clutter=0.15)

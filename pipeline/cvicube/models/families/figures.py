@@ -76,6 +76,21 @@ def interleaved(sigma2: float, rng: Generator) -> Draw:
     return roughened(rng, X @ rotation(rng, 2) if rng.random() < 0.5 else X, classes)
 
 
+def cradles(sigma2: float, rng: Generator) -> Draw:
+    """A thick arc that curls closely around one or two round clusters."""
+    k = int(rng.integers(2, 4))
+    outer, *inner = class_sizes(rng, k, 180, 900, least=60)
+    thickness, radius, solid = rng.uniform(0.1, 0.6), 1 if k == 2 else 2.1, rng.random() < 0.5
+    reach = radius + thickness + rng.uniform(0.05, 0.6)
+    around = ball(rng, outer, 2) if solid else rng.normal(0, 0.45 * sigma2**0.5, (outer, 2))
+    parts = [reach * _on_circle(2 * np.pi * rng.uniform(0.3, 0.9) * _along(rng, outer)) + thickness * around]
+    for side, size in zip((1, -1), inner, strict=False):
+        cloud = ball(rng, size, 2) if solid else rng.normal(0, 0.45 * sigma2**0.5, (size, 2))
+        parts.append(cloud + np.array([side * (radius - 1), 0]))
+    X, classes = stacked(parts)
+    return roughened(rng, X @ rotation(rng, 2), classes, clutter=0.15)
+
+
 def warped(sigma2: float, rng: Generator) -> Draw:
     """Elongated clouds bent by a smooth map, which may also fold them into more dimensions."""
     k, d = count(rng, 2, 8), count(rng, 2, 3)
@@ -112,6 +127,8 @@ def _patch(rng: Generator, n: int, d: int) -> Floats:
     inside = [np.ones(len(X), bool), np.linalg.norm(X, axis=1) < 1, X.sum(axis=1) < 0][rng.choice([0, 0, 1, 1, 1, 2])]
     X = X[inside]
     X = X[np.linspace(0, len(X) - 1, min(n, len(X))).astype(int)]
+    if rng.random() < 0.15:
+        X[:, 0] = 2 * ((X[:, 0] + 1) / 2) ** rng.uniform(0.4, 0.8) - 1  # denser toward one side
     return X * np.exp(rng.normal(0, rng.choice([0, 0.25, 0.6]), d))
 
 
@@ -135,7 +152,7 @@ def _arranged(sigma2: float, rng: Generator, shapes: list[Shape]) -> Draw:
 
     k, d = count(rng, 2, 9), 2 if rng.random() < 0.85 else 3
     sizes = class_sizes(rng, k, 150, 1800, least=25)
-    clearance, like_density, turned = scale(rng, 0.9, 6), rng.random() < 0.6, rng.random() < 0.7
+    clearance, like_density, turned = scale(rng, 0.6, 5), rng.random() < 0.6, rng.random() < 0.7
     parts: list[Floats] = []
     spacings = []
     for size in np.sort(sizes)[::-1]:
@@ -144,7 +161,7 @@ def _arranged(sigma2: float, rng: Generator, shapes: list[Shape]) -> Draw:
         spacings.append(np.median(KDTree(part).query(part, [5])[0]))
         gap = clearance * (spacings[-1] + np.mean(spacings)) / 2 * scale(rng, 1, 1.8) / sigma2**0.5 if sigma2 else 1.0
         parts.append(_beside(rng, np.concatenate(parts), part, gap) if parts else part)
-    if rng.random() < 0.15:
+    if rng.random() < 0.2:
         parts[:2] = _bridged(rng, parts[0], parts[1], float(np.mean(spacings[:2])))
     return roughened(rng, *stacked(parts), clutter=0.3)
 

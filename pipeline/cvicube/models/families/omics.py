@@ -4,13 +4,13 @@ import numpy as np
 from numpy.random import Generator
 
 from cvicube.core.arrays import Floats, Ints
-from cvicube.models.families.choices import Draw, class_sizes, classes_of, count, scale
+from cvicube.models.families.choices import Draw, class_sizes, classes_of, count, misrecorded, scale, subdivided
 
 
 def microarrays(sigma2: float, rng: Generator) -> Draw:
     """Samples by genes, as log ratios or as raw intensities with a floor and a ceiling."""
     classes = classes_of(class_sizes(rng, count(rng, 2, 7), 28, 250, least=4))
-    return as_array(rng, log_expression(sigma2, rng, classes)), classes
+    return as_array(rng, log_expression(sigma2, rng, classes)), misrecorded(rng, classes)
 
 
 def read_counts(sigma2: float, rng: Generator) -> Draw:
@@ -20,6 +20,7 @@ def read_counts(sigma2: float, rng: Generator) -> Draw:
     n, d = levels.shape
     depth = rng.normal(rng.uniform(0, 5), rng.uniform(0.1, 0.5), (n, 1))
     counts = rng.poisson(np.exp(np.minimum(0.7 * levels + depth + rng.normal(0, 1.3, d), 14))).astype(float)
+    classes = misrecorded(rng, classes)
     if rng.random() < 0.4:
         return counts, classes
     totals = 1 + counts.sum(axis=1, keepdims=True)
@@ -31,7 +32,7 @@ def time_courses(sigma2: float, rng: Generator) -> Draw:
     k, d = count(rng, 2, 9), count(rng, 6, 40)
     classes = classes_of(class_sizes(rng, k, 100, 800, least=10))
     n, times = len(classes), np.linspace(0, 1, d)
-    when = ((classes + rng.normal(0, rng.uniform(0.05, 0.3), n) + rng.uniform(0.3, 0.7, k)[classes]) / k)[:, None]
+    when = ((classes + rng.normal(0, rng.uniform(0.05, 0.45), n) + rng.uniform(0.3, 0.7, k)[classes]) / k)[:, None]
     kind = rng.integers(3)
     if kind == 0:
         shapes = np.cos(2 * np.pi * (times * rng.uniform(1, 2.5) - when))
@@ -40,9 +41,11 @@ def time_courses(sigma2: float, rng: Generator) -> Draw:
     else:
         shapes = np.cumsum(rng.normal(size=(k, d)), axis=1)[classes]
     X = _standard_rows(shapes) * np.exp(rng.normal(0, rng.uniform(0.1, 0.6), (n, 1)))
-    X += rng.normal(0, sigma2**0.5 * scale(rng, 0.25, 0.9), (n, d))
+    X += rng.normal(0, sigma2**0.5 * scale(rng, 0.3, 1.2), (n, d))
     baselines = rng.normal(0, scale(rng, 0.5, 3), (n, 1))
-    return [X, _standard_rows(X), X + baselines, np.exp(0.4 * (X + baselines) + 5)][rng.integers(4)], classes
+    return [X, _standard_rows(X), X + baselines, np.exp(0.4 * (X + baselines) + 5)][rng.integers(4)], misrecorded(
+        rng, classes
+    )
 
 
 def log_expression(sigma2: float, rng: Generator, classes: Ints) -> Floats:
@@ -62,10 +65,15 @@ def log_expression(sigma2: float, rng: Generator, classes: Ints) -> Floats:
         activity = rng.normal(size=n) if rng.random() < 0.7 else rng.exponential(size=n)
         X += np.outer(activity, programme(nuisance * rank**-0.5))
     X *= sigma2**0.5
-    effect, purity = nuisance * scale(rng, 1.2, 4), rng.normal(1, rng.uniform(0.05, 0.35), n)
+    effect, purity = nuisance * scale(rng, 0.9, 3.2), rng.normal(1, rng.uniform(0.05, 0.35), n)
     groups = [[c] for c in range(k)] + [rng.permutation(k)[: rng.integers(1, k)] for _ in range(k // 3)]
     for group in groups if k > 1 else []:
         X += np.outer(np.isin(classes, group) * purity, programme(effect * np.exp(rng.normal(0, 0.3))))
+    subtypes = subdivided(rng, classes)
+    for subtype in np.unique(subtypes[subtypes % 3 > 0]) if k > 1 else []:
+        X[subtypes == subtype] += programme(effect * rng.uniform(0.2, 1))
+    if k > 1 and rng.random() < 0.25:
+        X[rng.random(n) < rng.uniform(0.15, 0.5)] += programme(effect * rng.uniform(0.4, 1.3))  # a batch
     return X
 
 

@@ -3,8 +3,18 @@
 import numpy as np
 from numpy.random import Generator
 
-from cvicube.core.arrays import Floats
-from cvicube.models.families.choices import Draw, class_sizes, classes_of, count, directions, rotation, scale
+from cvicube.core.arrays import Floats, Ints
+from cvicube.models.families.choices import (
+    Draw,
+    class_sizes,
+    classes_of,
+    count,
+    directions,
+    misrecorded,
+    rotation,
+    scale,
+    subdivided,
+)
 
 
 def measurements(sigma2: float, rng: Generator) -> Draw:
@@ -15,14 +25,15 @@ def measurements(sigma2: float, rng: Generator) -> Draw:
     X = rng.normal(0, sigma2**0.5, (len(classes), d))
     for c in range(k):
         X[classes == c] @= ((1 - own) * shared + own * _correlating(rng, d)) * np.exp(rng.normal(0, 0.25))
-    return as_recorded(rng, X + _means(rng, k, d, scale(rng, 2.8, 9))[classes]), classes
+    X += _means(rng, k, d, scale(rng, 1.5, 6))[classes] + _subtypes(rng, classes, d)
+    return as_recorded(rng, X), misrecorded(rng, classes)
 
 
 def distractors(sigma2: float, rng: Generator) -> Draw:
     """Classes that differ in a few features, among others that are only noise."""
     k, useful = count(rng, 2, 6), count(rng, 2, 8)
     classes = classes_of(class_sizes(rng, k, 60, 900))
-    signal = rng.normal(0, sigma2**0.5, (len(classes), useful)) + _means(rng, k, useful, scale(rng, 4, 10))[classes]
+    signal = rng.normal(0, sigma2**0.5, (len(classes), useful)) + _means(rng, k, useful, scale(rng, 3.5, 9))[classes]
     shape = len(classes), count(rng, 1, 60)
     noise = rng.normal(size=shape) if rng.random() < 0.7 else rng.uniform(-1.7, 1.7, shape)
     return as_recorded(rng, np.c_[signal, noise * scale(rng, 0.7, 3)]), classes
@@ -32,7 +43,7 @@ def styles(sigma2: float, rng: Generator) -> Draw:
     """Each class varies along a few curved directions of its own, as features of images or signals do."""
     k, d = count(rng, 2, 10), count(rng, 8, 100)
     classes = classes_of(class_sizes(rng, k, 150, 1200, least=20))
-    X = _means(rng, k, d, scale(rng, 2, 7))[classes]
+    X = _means(rng, k, d, scale(rng, 1.2, 5.5))[classes] + _subtypes(rng, classes, d)
     noise = sigma2**0.5 * scale(rng, 0.8, 4) / d**0.5 * np.exp(rng.choice([0.1, 0.7]) * rng.normal(size=k))
     for c in range(k):
         rows = np.flatnonzero(classes == c)
@@ -60,6 +71,11 @@ def as_recorded(rng: Generator, X: Floats) -> Floats:
     if rng.random() < 0.7:
         Z = Z - Z.min(axis=0) + rng.exponential(1, Z.shape[1]) * (rng.random(Z.shape[1]) < 0.7)
     return Z * spread * np.exp(rng.choice([0, 0.3, 1, 2]) * rng.normal(size=Z.shape[1]))
+
+
+def _subtypes(rng: Generator, classes: Ints, d: int) -> Floats:
+    offsets = directions(rng, 3 * classes.max() + 3, d) * rng.choice([0, 1]) * scale(rng, 0.8, 3)
+    return offsets[subdivided(rng, classes)]
 
 
 def _correlating(rng: Generator, d: int) -> Floats:

@@ -17,6 +17,7 @@ from cvicube.core.arrays import Ints, Seeds
 from cvicube.core.status import Undefined
 from cvicube.geometry import Points, Splits, Views
 
+USUAL_K = range(2, 17)
 _MIXTURE_AXES = 8
 
 
@@ -80,7 +81,7 @@ def candidate(views: Views, k: int, seeds: Seeds, member: str) -> Fit:
 CANDIDATES = {name: _method(name, candidate, member=name) for name in PANEL}
 
 
-def candidates(k: Iterable[int] = range(2, 17)) -> list[Algorithm]:
+def candidates(k: Iterable[int] = USUAL_K) -> list[Algorithm]:
     """Return every member of the panel at every k, as the algorithms of a study."""
     return [one for use in CANDIDATES.values() for one in expand(use, k=list(k))]
 
