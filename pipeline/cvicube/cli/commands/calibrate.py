@@ -1,0 +1,71 @@
+"""`calibrate`: which index to trust on the data in a file."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cvicube.cli.data import Reader, reads_table
+from cvicube.cli.workers import Workers, optional_client
+
+app = typer.Typer()
+Format = StrEnum("Format", ["text", "json", "csv"])
+
+
+@app.command(rich_help_panel="Your own data")
+@reads_table
+def calibrate(
+    read: Reader,
+    k: Annotated[str, typer.Option("--k", "-k", metavar="2:16", help="A range of k, a list, or one number.")] = "2:16",
+    algorithm: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A name or `file.py:name`, in place of the usual ones. Repeatable."),
+    ] = None,
+    indices: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Names, or `file.py:name`, in place of the usual ones.")
+    ] = None,
+    realizations: Annotated[int, typer.Option(help="Draws from each model. More make the intervals narrower.")] = 10,
+    draw_size: Annotated[int, typer.Option(help="The most points in a draw.")] = 300,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="OUT.csv", help="Write the best index's pick to this new file."),
+    ] = None,
+    report: Annotated[Path | None, typer.Option(metavar="OUT.html", help="Write the report to this new file.")] = None,
+    seed: Annotated[int, typer.Option(help="For the draws, and the sample of a large file.")] = 0,
+    workers: Workers = None,
+    format: Annotated[Format, typer.Option("--format", "-f", case_sensitive=False)] = Format.text,
+) -> None:
+    """Rank the validity indices on simulations of your data, and estimate each algorithm's error."""
+    from cvicube.cli.commands.advise import _must_be_new, _numbers
+    from cvicube.files import csv_text, write_csv
+    from cvicube.tools import calibration as tool
+
+    for path in filter(None, (output, report)):
+        _must_be_new(path)
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"--report {report}: the report is a web page, so its name must end in .html")
+    ks, table = _numbers(k), read()
+    with optional_client(workers) as client:
+        result = tool.calibrate(
+            table.data,
+            ks,
+            seed,
+            algorithms=algorithm or None,
+            indices=None if indices is None else [name.strip() for name in indices.split(",") if name.strip()],
+            realizations=realizations,
+            draw_size=draw_size,
+            client=client,
+        )
+    if format == Format.csv:
+        typer.echo(csv_text(result.ranking), nl=False)
+        typer.echo("\n".join([result.verdict, *result.notes]), err=True)
+    else:
+        typer.echo(json.dumps(result.to_dict()) if format == Format.json else repr(result))
+    if output:
+        write_csv(result.to_frame(), output, index=True)
+        typer.echo(f"Wrote {output}", err=True)
+    if report:
+        result.write_report(report)
+        typer.echo(f"Wrote {report}", err=True)
