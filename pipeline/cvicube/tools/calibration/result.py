@@ -100,7 +100,7 @@ class Calibration:
             *self._notes,
             *verdicts.on_models(self.by_model, self.models, self.best),
             *verdicts.on_candidates(self.errors, self.pick),
-            *(f"Left out {name}, which is undefined on the data: {reason}." for name, reason in self.left_out.items()),
+            *verdicts.on_left_out(self.left_out),
         ]
 
     def to_frame(self) -> pd.DataFrame:
@@ -126,7 +126,8 @@ class Calibration:
         """Write the study's report, model by model, as one HTML file."""
         from cvicube.report.page import write_report
 
-        write_report(self.cube, path)
+        command = f"cvicube calibrate FILE --seed {self.study.seed} --realizations {self.study.realizations}"
+        write_report(self.cube.assign_attrs(notes=[self.verdict, *self.notes], command=command), path)
 
     def __repr__(self) -> str:
         tables = (

@@ -72,3 +72,10 @@ def on_candidates(errors: pd.DataFrame, pick: str) -> list[str]:
     if pick in ks.index and ks[pick] == ks.max() > ks.min():
         sentences.append(f"The pick has the largest k that was tried, {ks[pick]}, so a better one may lie beyond it.")
     return sentences
+
+
+def on_left_out(reasons: dict[str, str]) -> list[str]:
+    return [
+        f"Left out as undefined on the data: {', '.join(name for name in reasons if reasons[name] == why)} ({why})."
+        for why in dict.fromkeys(reasons.values())
+    ]
