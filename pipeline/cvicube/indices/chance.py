@@ -4,6 +4,7 @@ import numpy as np
 
 from cvicube.core.arrays import Floats
 from cvicube.geometry import Agreement
+from cvicube.geometry.agreement import heaviest_matching
 from cvicube.indices.base import external
 
 
@@ -35,6 +36,4 @@ def normalized_accuracy(a: Agreement) -> float:
 
 
 def _matched(weights: Floats) -> float:
-    from scipy.optimize import linear_sum_assignment
-
-    return float(weights[linear_sum_assignment(weights, maximize=True)].sum())
+    return heaviest_matching(weights if len(weights) <= weights.shape[1] else np.ascontiguousarray(weights.T))

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cvicube.algorithms.foreign import _attach
+from cvicube.algorithms.foreign import attach
 from cvicube.core.arrays import Bools, Ints
 from cvicube.geometry import Points, encode
 
@@ -66,7 +66,7 @@ def read_labeling(labels: Any, points: Points | int, noise: Noise, noise_label: 
     elif noise == "nearest":
         if not isinstance(points, Points):
             raise ValueError("noise can join the nearest cluster only if the points are given")
-        codes = _attach(points, codes, unplaced)
+        codes = attach(points, codes, unplaced)
     return Labeling(codes, None, share)
 
 

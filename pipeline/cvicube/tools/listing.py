@@ -51,7 +51,7 @@ def as_text(entries: list[Entry], width: int) -> str:
     lines = []
     for name, summary, parameters, traits in entries:
         lines.append(f"{name}  ({'; '.join(f'{key}: {value}' for key, value in traits.items())})" if traits else name)
-        for text in filter(None, [summary, parameters and f"Parameters: {', '.join(parameters)}"]):
+        for text in filter(None, [summary, f"Parameters: {', '.join(parameters)}" if parameters else ""]):
             lines.append(textwrap.fill(text, width, initial_indent="    ", subsequent_indent="    "))
     return "\n".join(lines)
 
