@@ -187,7 +187,7 @@ def test_the_ranker_is_judged_beside_other_indices(tmp_path):
     ring = {"use": "arc", "radius": 10, "angle_sd": 2.0, "sizes": [40, 120], "variance": 0.3}
     study = cvicube.Study([ring], candidates(range(2, 7)), [*FEATURES, "silhouette"], realizations=2)
     cube = with_ranker(cvicube.run(study))
-    assert cube["index"].to_numpy().tolist() == ["silhouette", "ranker"]
+    assert cube["index"].to_numpy().tolist() == ["ranker", "silhouette"]
     assert regret(cube).sel(index="ranker").max() < 0.05 < regret(cube).sel(index="silhouette").min()
     tau = cvicube.kendall(cube, "algorithm", oriented=True)
     assert (tau.sel(index="ranker") > tau.sel(index="silhouette") + 0.3).all()

@@ -33,12 +33,12 @@ def with_ranker(cube: xr.Dataset, ranker: Ranker | None = None) -> xr.Dataset:
     # Each score depends on the other candidates, so none is final while one of them is pending.
     finished = (features["status"] != Status.PENDING.value).all(dims)
     status = features["status"].max("index").where(finished, Status.PENDING.value)
-    added = xr.Dataset({"score": score.where(finished), "status": status}).expand_dims(index=["ranker"], axis=-1)
-    added = added.assign_coords(kind=("index", ["internal"]), greater_is_better=("index", [True]))
-    joined = xr.concat(
-        [cube[["score", "status"]].drop_sel(index=names), added], "index", coords="minimal", compat="override"
-    )
-    return joined.assign(error=cube["error"]).assign_attrs(cube.attrs)
+    # One feature's place is taken over, with its kind and direction.
+    result = cube.drop_sel(index=names[1:])
+    is_ranker = result["index"] == names[0]
+    result["score"] = result["score"].where(~is_ranker, score.where(finished))
+    result["status"] = result["status"].where(~is_ranker, status)
+    return result.assign_coords(index=np.where(is_ranker, "ranker", result["index"]))
 
 
 def _scores(features: Floats, ranker: Ranker) -> Floats:
