@@ -2,7 +2,7 @@
 
     python benchmarks/indices.py [--rscript PATH] [--only NAME,NAME]
 
-R needs clusterCrit, clValid and fpc. Each of our calls is a whole `cvicube.score` on a fresh copy of nothing but the
+R needs clusterCrit, clValid and fpc. Each of our calls is a whole `cvicube.score` from the
 arrays: checking the input, computing, and building the Series. R's times include `dist` where the peer needs it.
 """
 
@@ -11,6 +11,7 @@ import os
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
@@ -21,8 +22,10 @@ from genieclust import compare_partitions as genie_external
 from sklearn import metrics
 
 import cvicube
+from timing import best_seconds, header, row
 
-# Points, features, clusters. An index of all pairs takes the smaller of the large sizes.
+MOST_IN_R = 2_000  # every peer in R holds or visits all pairs, whatever the index
+# Points, features, clusters.
 SMALL = [(300, 2, 3), (300, 200, 3)]
 LINEAR = [*SMALL, (100_000, 10, 5), (20_000, 200, 5), (20_000, 10, 100)]
 QUADRATIC = [*SMALL, (2_000, 10, 5), (2_000, 200, 5), (2_000, 10, 50)]
@@ -50,14 +53,14 @@ INTERNAL = {
         | crit("Davies_Bouldin"),
     ),
     "ball_hall": (LINEAR, {"genieclust": genie.negated_ball_hall_index} | crit("Ball_Hall")),
-    "trace_wib": (LINEAR, crit("Trace_WiB")),
-    "scott_symons": ([size for size in LINEAR if size != (300, 200, 3)], crit("Scott_Symons")),
-    "ratkowsky_lance": (LINEAR, crit("Ratkowsky_Lance")),
-    "pbm": (LINEAR, crit("PBM")),
-    "xie_beni": (LINEAR, crit("Ray_Turi")),  # clusterCrit's name for the form with centroid separation
-    "wemmert_gancarski": (LINEAR, crit("Wemmert_Gancarski")),
-    "sd": (LINEAR, {"clusterCrit": 'intCriteria(X, y, c("SD_Scat", "SD_Dis"))'}),
-    "s_dbw": (LINEAR, crit("S_Dbw")),
+    "trace_wib": (QUADRATIC, crit("Trace_WiB")),
+    "scott_symons": ([size for size in QUADRATIC if size != (300, 200, 3)], crit("Scott_Symons")),
+    "ratkowsky_lance": (QUADRATIC, crit("Ratkowsky_Lance")),
+    "pbm": (QUADRATIC, crit("PBM")),
+    "xie_beni": (QUADRATIC, crit("Ray_Turi")),  # clusterCrit's name for the form with centroid separation
+    "wemmert_gancarski": (QUADRATIC, crit("Wemmert_Gancarski")),
+    "sd": (QUADRATIC, {"clusterCrit": 'intCriteria(X, y, c("SD_Scat", "SD_Dis"))'}),
+    "s_dbw": (QUADRATIC, crit("S_Dbw")),
     "point_biserial": (QUADRATIC, crit("Point_Biserial")),
     "mcclain_rao": (QUADRATIC, crit("McClain_Rao")),
     "c_index": (QUADRATIC, crit("C_index")),
@@ -108,23 +111,12 @@ timed <- function(f) {
 """
 
 
-def blobs(n, d, k):
-    rng = np.random.default_rng(0)
-    truth = rng.permutation(np.arange(n) % k)
+def inputs(n, d, k):
+    """Return points, labels of which a tenth are shuffled, and classes, with the clusters of equal size."""
+    rng = np.random.default_rng()
+    truth = np.arange(n) % k
     labels = np.where(rng.random(n) < 0.1, rng.permutation(truth), truth)
     return rng.normal(0, 4, (k, d))[truth] + rng.normal(size=(n, d)), labels, truth
-
-
-def seconds(function, *arguments):
-    """Return the least CPU time a call took, over three batches. A call of over 0.3 s is timed once."""
-    times = []
-    while len(times) < 3 and not (times and times[0] > 0.3):
-        calls, start = 0, time.process_time()
-        while (spent := time.process_time() - start) < 0.02:
-            function(*arguments)
-            calls += 1
-        times.append(spent / calls)
-    return min(times)
 
 
 def seconds_in_r(rscript, X, labels, expressions):
@@ -162,24 +154,22 @@ def main():
     chosen = [case for case in cases() if not options.only or case[0] in options.only.split(",")]
     ours, theirs = {}, {}
     for size in dict.fromkeys(case[1] for case in chosen):
-        (X, labels, truth), in_r = blobs(*size), {}
+        (X, labels, truth), in_r = inputs(*size), {}
         for name, _, call, peers in (case for case in chosen if case[1] == size):
-            call(X, labels, truth)  # compiles
-            ours[name, size], theirs[name, size] = seconds(call, X, labels, truth), {}
-            for peer, how in peers.items():
-                if callable(how):
-                    theirs[name, size][peer] = seconds(how, truth if name in EXTERNAL else X, labels)
-                elif options.rscript:
-                    in_r[name, peer] = how
+            first = truth if name in EXTERNAL else X
+            contenders = {peer: partial(how, first, labels) for peer, how in peers.items() if callable(how)}
+            times = best_seconds(contenders | {"ours": partial(call, X, labels, truth)}, 0.15, time.process_time)
+            ours[name, size], theirs[name, size] = times.pop("ours"), times
+            if options.rscript and len(X) <= MOST_IN_R:
+                in_r |= {(name, peer): how for peer, how in peers.items() if not callable(how)}
         if in_r:
             for (name, peer), time_ in zip(in_r, seconds_in_r(options.rscript, X, labels, in_r.values()), strict=True):
                 theirs[name, size][peer] = time_
-    print("| index | n | d | k | cvicube, ms | fastest peer | its ms | times as fast |\n" + "| --- " * 8 + "|")
+    header("index", "n", "d", "k", "cvicube, ms", "fastest peer", "its ms", "times as fast")
     for name, size, *_ in chosen:
         if peers := theirs[name, size]:
             peer, own = min(peers, key=peers.get), ours[name, size]
-            cells = [name, *size, f"{1e3 * own:.3f}", peer, f"{1e3 * peers[peer]:.3f}", f"{peers[peer] / own:.1f}"]
-            print("| " + " | ".join(map(str, cells)) + " |")
+            row(name, *size, f"{1e3 * own:.3f}", peer, f"{1e3 * peers[peer]:.3f}", f"{peers[peer] / own:.2f}")
 
 
 if __name__ == "__main__":

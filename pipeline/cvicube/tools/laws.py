@@ -69,7 +69,7 @@ def index_changes_nothing(index: Index) -> str | None:
     resampling = Resampling(Splits(Points(X), 0), labels, lambda views: labels[views.rows])
     p, agreement = resampling.partition, Agreement(truth, labels)
     shared = [X, truth, labels, p.sizes, p.points.centred, p.points.distances, p.silhouette_widths, agreement.table]
-    shared += [p.centroid_distances, p.to_centroids, *p.pairs, *p.centroids]
+    shared += [p.centroid_distances, p.to_centroids, p.centroids.positions, p.centroids.residuals, *p.pairs]
     before = deepcopy(shared)
     measure([index], p, agreement, resampling)
     return None if all(map(np.array_equal, before, shared)) else "an array changed; work on a copy"
