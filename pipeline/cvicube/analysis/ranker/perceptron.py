@@ -17,10 +17,10 @@ Layers = list[Singles]  # weights, biases, weights, ...
 
 STEPS_PER_UNIT = 24  # inputs are kept as bytes, in so many steps to a standard deviation
 _HIDDEN = (96, 48)
-_EPOCHS, _BATCH, _RATE, _DECAY, _DROPOUT = 16, 16, 2e-3, 0.1, 0.1
+_EPOCHS, _BATCH, _RATE, _DECAY, _DROPOUT = 16, 16, 2e-3, 0.3, 0.15
 _BEST, _OTHERS = 16, 48  # candidates shown from a set at each step
 _TEMPERATURE = 0.05  # a loss of so much ARI makes a candidate e times less worth picking
-_GREED = 5  # the weight of the expected ARI in the loss, beside the cross-entropy
+_GREED = 15  # the weight of the expected ARI in the loss, beside the cross-entropy
 
 
 class Example(NamedTuple):

@@ -16,6 +16,7 @@ from cvicube.core.arrays import Floats
 
 SHIPPED = Path(__file__).with_name("ranker.npz")
 NO_CLUSTERS_FROM = 0.5
+_GUESS_WEIGHT = 2  # the networks' own score tells the best candidates apart, and their guess orders the rest
 
 
 class Verdicts(NamedTuple):
@@ -74,7 +75,7 @@ def shipped() -> Ranker:
 
 def judge(networks: list[Layers], inputs: NDArray[np.int8]) -> Verdicts:
     score, ari_odds, formless_odds = np.mean([outputs(layers, inputs) for layers in networks], axis=0, dtype=float).T
-    return Verdicts(score, expit(ari_odds), expit(formless_odds))
+    return Verdicts(score + _GUESS_WEIGHT * ari_odds, expit(ari_odds), expit(formless_odds))
 
 
 def as_bytes(values: Floats, mean: Floats, spread: Floats) -> NDArray[np.int8]:

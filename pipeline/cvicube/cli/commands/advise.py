@@ -1,13 +1,13 @@
 """`advise`: which clustering to trust on the data in a file."""
 
 import json
-import re
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from cvicube.cli.arguments import must_be_new, values_of_k
 from cvicube.cli.data import Reader, reads_table
 from cvicube.cli.workers import Workers, optional_client
 
@@ -39,10 +39,10 @@ def advise(
     from cvicube.tools import advice as tool
 
     for path in filter(None, (output, plot)):
-        _must_be_new(path)
+        must_be_new(path)
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise ValueError(f"--plot {plot}: the name must end as that of a PNG, PDF or SVG file does")
-    ks = _numbers(k)
+    ks = values_of_k(k)
     table = read(labels=labels or [])
     own = {name: name for name in algorithm or []} | table.labels
     advice = tool.advise(table.data, ks, own, seed)
@@ -70,22 +70,7 @@ def train_ranker(
     """Train the ranker of `advise` again, from simulations alone."""
     from cvicube.tools.advice.training import REALIZATIONS, train
 
-    _must_be_new(output)
+    must_be_new(output)
     with optional_client(workers) as client:
         train(realizations or REALIZATIONS, seed, client).save(output)
     typer.echo(f"Wrote {output}", err=True)
-
-
-def _must_be_new(path: Path) -> None:
-    if path.exists():
-        raise ValueError(f"{path} already exists; choose another name")
-    if not path.parent.is_dir():
-        raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
-
-
-def _numbers(text: str) -> range | list[int]:
-    if ends := re.fullmatch(r"\s*(\d+)\s*(?::|-|\.\.)\s*(\d+)\s*", text):
-        return range(int(ends[1]), int(ends[2]) + 1)
-    if not re.fullmatch(r"\s*\d+\s*(,\s*\d+\s*)*", text):
-        raise ValueError(f"--k {text}: give a range such as 2:16, a list such as 2,3,5, or one number")
-    return [int(number) for number in text.split(",")]

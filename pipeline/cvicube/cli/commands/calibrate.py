@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from cvicube.cli.arguments import must_be_new, values_of_k
 from cvicube.cli.data import Reader, reads_table
 from cvicube.cli.workers import Workers, optional_client
 
@@ -38,15 +39,14 @@ def calibrate(
     format: Annotated[Format, typer.Option("--format", "-f", case_sensitive=False)] = Format.text,
 ) -> None:
     """Rank the validity indices on simulations of your data, and estimate each algorithm's error."""
-    from cvicube.cli.commands.advise import _must_be_new, _numbers
     from cvicube.files import csv_text, write_csv
     from cvicube.tools import calibration as tool
 
     for path in filter(None, (output, report)):
-        _must_be_new(path)
+        must_be_new(path)
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"--report {report}: the report is a web page, so its name must end in .html")
-    ks, table = _numbers(k), read()
+    ks, table = values_of_k(k), read()
     with optional_client(workers) as client:
         result = tool.calibrate(
             table.data,

@@ -39,7 +39,7 @@ def advise(X: Any, k: int | Iterable[int] = USUAL_K, candidates: Any = None, ran
     points, seed = as_points(X), seed_from(random_state)
     if points.n < MIN_POINTS:
         raise ValueError(f"advise needs at least {MIN_POINTS} points, and there are {points.n}")
-    ks, notes = _sweep(k, points.n)
+    ks, notes = checked_k(k, points.n)
     own = own_candidates(candidates, X, points)
     ranked, rows = sample(points, SAMPLE, seed)
     if ranked.identical:
@@ -70,7 +70,7 @@ def advise(X: Any, k: int | Iterable[int] = USUAL_K, candidates: Any = None, ran
     )
 
 
-def _sweep(k: int | Iterable[int], n: int) -> tuple[list[int], list[str]]:
+def checked_k(k: int | Iterable[int], n: int) -> tuple[list[int], list[str]]:
     """k = 1 may be asked for, and changes nothing: "no clusters" is always a possible answer."""
     listed = k if isinstance(k, Iterable) and not isinstance(k, str) else [k]
     asked = sorted({whole_number("k", one, 1, MAX_K) for one in listed} - {1})

@@ -14,7 +14,7 @@ from cvicube.geometry import Splits, encode
 from cvicube.models.fitted import Frame
 from cvicube.study import Study
 from cvicube.tools.advice import advise
-from cvicube.tools.advice.advising import MIN_POINTS, SAMPLE, _sweep
+from cvicube.tools.advice.advising import MIN_POINTS, SAMPLE, checked_k
 from cvicube.tools.advice.extension import extend
 from cvicube.tools.calibration.candidates import contenders, picks
 from cvicube.tools.calibration.likenesses import likenesses
@@ -50,7 +50,7 @@ def calibrate(
         raise ValueError(f"calibrate needs at least {MIN_POINTS} points, and there are {points.n}")
     whole_number("realizations", realizations, MIN_REALIZATIONS, MAX_REALIZATIONS)
     size = min(points.n, whole_number("draw_size", draw_size, MIN_POINTS, SAMPLE))
-    ks, notes = _sweep(k, points.n)
+    ks, notes = checked_k(k, points.n)
     if ks[-1] >= size:
         raise ValueError(f"k = {ks[-1]} is too many clusters for draw_size = {size}")
     candidates, measures = contenders(algorithms, indices, ks, size, points.d)
