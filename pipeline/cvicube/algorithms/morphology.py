@@ -18,7 +18,8 @@ MAX_CELLS = 20_000_000
 def morphology(views: Views, k: None, seeds: Seeds, resolution: Annotated[int, Ge(2)] = 20) -> Fit:
     """The connected parts of the occupied cells of a grid, after opening and closing it (Postaire et al., 1993).
 
-    `resolution` is the number of cells along each feature. Points left over join the nearest clustered point.
+    `resolution` is the number of cells along each feature. A cell's neighbours are those that share a face with it.
+    Points left over join the nearest clustered point.
     """
     if views.d > MAX_FEATURES:
         raise Undefined(f"it grids the space, so takes at most {MAX_FEATURES} features, not {views.d}", Status.SKIPPED)
@@ -35,7 +36,7 @@ def _parts(X: Floats, resolution: int) -> Ints:
     unit = (X - X.min(axis=0)) / np.maximum(np.ptp(X, axis=0), 5e-324)
     # A margin of one cell keeps closing from wearing away what touches the border.
     cells = tuple(np.minimum(unit * resolution, resolution - 1).astype(np.int64).T + 1)
-    grid, element = np.zeros([resolution + 2] * len(cells), bool), np.ones([3] * len(cells), bool)
+    grid, element = np.zeros([resolution + 2] * len(cells), bool), ndimage.generate_binary_structure(len(cells), 1)
     grid[cells] = True
     parts, _ = ndimage.label(ndimage.binary_closing(ndimage.binary_opening(grid, element), element))
     return parts[cells].astype(np.int64) - 1

@@ -9,7 +9,8 @@ import pandas as pd
 
 from cvicube.core.arrays import Floats
 
-EDGE, NO_KNEE = "at the edge of the range", "no knee"
+EDGE, RISING, NO_KNEE = "at the edge of the range", "still rising at the edge of the range", "no knee"
+CLEAR = 3  # standard errors
 SHARP = 4  # at a knee, the step before is this many times any step after
 STRONG = 0.8  # the prediction strength that Tibshirani and Walther ask for
 
@@ -47,7 +48,7 @@ def largest_strong(curve: pd.Series) -> Pick:
 
 def first_where(holds: pd.Series) -> Pick:
     """Pick the smallest k at which a rule says to stop, or else the last."""
-    return Pick(int(holds.idxmax())) if holds.iloc[:-1].any() else _flagged(holds.index[-1], holds)
+    return _flagged(holds.idxmax() if holds.any() else holds.index[-1], holds)
 
 
 def gap(observed: Floats, references: Floats) -> tuple[Floats, Floats]:
@@ -61,18 +62,20 @@ def one_standard_error(gaps: pd.Series, errors: pd.Series) -> Pick:
     return first_where(gaps >= (gaps - errors).shift(-1))
 
 
-def near_highest(gaps: pd.Series, errors: pd.Series) -> Pick:
-    """Pick the smallest k whose gap is within one standard error of 90% of the highest clear gap.
+def clear_peak(gaps: pd.Series, errors: pd.Series) -> Pick:
+    """Pick the highest gap if it is a peak clearly above that of every smaller k, or else the most gap per cluster.
 
-    A gap is clear if it is three standard errors above zero. If none is, the answer is one cluster.
+    Only gaps clearly above zero count. If there is none, the answer is one cluster. Where clusters are not round
+    the gap creeps up with k, which is why the highest alone will not do.
     """
-    several = gaps[gaps.index > 1]
-    clear = several[several > 3 * errors[several.index] + 1e-9]
+    margins = CLEAR * errors[gaps.index] + 1e-9
+    clear = gaps[(gaps > margins) & (gaps.index > 1)]
     if clear.empty:
         return Pick(1)
-    pick = (several >= 0.9 * clear.max() - errors[clear.idxmax()]).idxmax()
-    still_rising = clear.idxmax() == several.index[-1] and pick > several.index[len(several) // 2]
-    return Pick(int(pick), EDGE if still_rising or pick == gaps.index[-1] or pick == gaps.index[0] > 2 else "")
+    top, (first, last) = clear.idxmax(), gaps.index[[0, -1]]
+    is_peak = top < last and gaps[top] - gaps[gaps.index < top].max() > margins[top]
+    k = int(top if is_peak else (clear / clear.index).idxmax())
+    return Pick(k, EDGE if k == last or k == first > 2 else RISING if top == last else "")
 
 
 def hartigan(within: pd.Series, n: int) -> pd.Series:
@@ -94,14 +97,19 @@ def duda_hart_limit(size: pd.Series, d: int) -> pd.Series:
     return 1 - 2 / (math.pi * d) - 3.2 * (2 * (1 - 8 / (math.pi**2 * d)) / (size * d)) ** 0.5
 
 
-def widest_run(counts: list[int]) -> range | None:
-    """Return the positions of the longest run of one count above 1, if it is long enough to be more than chance.
+def widest_run(counts: pd.Series) -> range | None:
+    """Return the positions of the longest run of one count above 1, by a parameter's value, if it is stable.
 
-    That is four values, and a fifth of those that give several clusters.
+    A run is stable if it has four values, and either the last is 1.4 times the first or it fills half of the sweep
+    from one end. Narrower ones turn up in data without clusters.
     """
-    groups = [list(run) for count, run in groupby(range(len(counts)), counts.__getitem__) if count > 1]
-    widest = max(groups, key=len, default=[])
-    return range(widest[0], widest[-1] + 1) if len(widest) >= max(4, sum(map(len, groups)) / 5) else None
+    runs = [list(run) for count, run in groupby(range(len(counts)), counts.tolist().__getitem__) if count > 1]
+    widest = max(runs, key=len, default=[])
+    if len(widest) < 4:
+        return None
+    first, last = widest[0], widest[-1]
+    cut_short = 2 * len(widest) >= len(counts) and (first == 0 or last == len(counts) - 1)
+    return range(first, last + 1) if cut_short or counts.index[last] >= 1.4 * counts.index[first] else None
 
 
 def _flagged(k: object, curve: pd.Series) -> Pick:

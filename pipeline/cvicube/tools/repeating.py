@@ -26,7 +26,7 @@ def seed_from(random_state: Any) -> int:
     if isinstance(random_state, Integral):
         return int(random_state)
     if random_state is None or isinstance(random_state, np.random.Generator | np.random.RandomState):
-        return int(np.random.default_rng(random_state).integers(2**63))  # type: ignore[arg-type]
+        return int(np.random.default_rng(random_state).integers(2**63))
     raise ValueError(f"random_state = {random_state!r}: give a whole number")
 
 

@@ -1,7 +1,6 @@
 """Questions to ask before any clustering is trusted: `test` and `choose-k`."""
 
 import json
-import re
 import tomllib
 from enum import StrEnum
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from cvicube.cli.arguments import must_be_new, values_of_k
 from cvicube.cli.data import Reader, reads_table
 from cvicube.cli.workers import Workers, optional_client
 
@@ -63,7 +63,7 @@ def test(
     """Test whether the data has more structure than chance gives."""
     from cvicube.tools.structure import null_test
 
-    _check_outputs(plot)
+    _check_plot(plot)
     table = read(labels=[labels], distances=metric.lower() == "precomputed")
     with optional_client(workers) as client:
         result = null_test(
@@ -83,11 +83,10 @@ def test(
 @reads_table
 def choose_k(
     read: Reader,
-    context: typer.Context,
     algorithm: AlgorithmName = None,
     k: Annotated[
         str | None,
-        _option("--k", "-k", metavar="RANGE", help="Such as `2-8`, `2,4,8`, or `15` for 1-15. By default 1-10."),
+        _option("--k", "-k", metavar="RANGE", help="Such as `2:8`, `2,4,8`, or `15` for 1:15. By default 1:10."),
     ] = None,
     param: Params = None,
     sweep: Annotated[
@@ -99,12 +98,12 @@ def choose_k(
     ] = None,
     starts: Annotated[int | None, _option(help="Keep the tightest of this many runs at each k.")] = None,
     references: Annotated[int, _option(help="How many uniform data sets the gap draws.")] = 50,
-    box: BoxOption = Box.principal,
+    box: BoxOption = Box.features,
     metric: Metric = "euclidean",
     max_points: Annotated[int, _option(help="The gap and other slow indices sample this many points.")] = 2_000,
     seed: Seed = 0,
     workers: Workers = None,
-    output: Annotated[Path | None, _option("--output", "-o", metavar="FILE", help="Save the labels as CSV.")] = None,
+    output: Annotated[Path | None, _option("--output", "-o", metavar="FILE", help="A new CSV for the labels.")] = None,
     labels_at: Annotated[
         int | None, _option(metavar="K", help="Save the labels at this k, not the headline's.")
     ] = None,
@@ -118,9 +117,10 @@ def choose_k(
     from cvicube.files import write_csv
     from cvicube.tools import choosing
 
-    _check_outputs(plot, output)
-    if output and output.exists() and output.samefile(context.params["file"]):
-        raise ValueError(f"--output {output} would overwrite the data")
+    _check_plot(plot)
+    if output:
+        must_be_new(output)
+    ks = values_of_k(k or "1:10")
     if labels_at is not None and output is None:
         raise ValueError("--labels-at needs --output, the file to save them in")
     clusterer = _algorithm(algorithm, param)
@@ -137,7 +137,7 @@ def choose_k(
             result = choosing.stable_range(data, clusterer or "morphology", values, seed, metric=metric, client=client)
         else:
             result = choosing.choose_k(
-                *(data, clusterer, _values_of_k(k or "10"), seed),
+                *(data, clusterer, ks[0] if len(ks) == 1 else ks, seed),
                 indices=[name.strip() for name in indices.split(",") if name.strip()] if indices else None,
                 headline=headline,
                 starts=starts,
@@ -172,14 +172,6 @@ def _setting(text: str) -> tuple[str, Any]:
         return name, value
 
 
-def _values_of_k(text: str) -> Any:
-    if span := re.fullmatch(r"\s*(\d+)\s*(?:-|:|\.\.)\s*(\d+)\s*", text):
-        return range(int(span[1]), int(span[2]) + 1)
-    if not re.fullmatch(r"\s*\d+\s*(,\s*\d+\s*)*", text):
-        raise ValueError(f"--k {text}: write a range such as 2-8, or a list such as 2,4,8")
-    return [int(part) for part in text.split(",")] if "," in text else int(text)
-
-
 def _sweep(text: str) -> dict[str, list[Any]]:
     from decimal import Decimal  # so that steps of 0.1 land on the upper end
 
@@ -195,13 +187,12 @@ def _sweep(text: str) -> dict[str, list[Any]]:
     return {name.strip(): [kind(low + i * step) for i in range(count)]}
 
 
-def _check_outputs(plot: Path | None, labels: Path | None = None) -> None:
+def _check_plot(plot: Path | None) -> None:
     """Refuse before the work what could not be saved after it."""
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise ValueError(f"--plot {plot}: the name must end in .png, .pdf or .svg")
-    for path in filter(None, (plot, labels)):
-        if not path.parent.is_dir():
-            raise ValueError(f"{path}: there is no folder {path.parent}")
+    if plot and not plot.parent.is_dir():
+        raise ValueError(f"cannot write {plot}: there is no folder {plot.parent}")
 
 
 def _report(result: Any, format: Format, plot: Path | None) -> None:

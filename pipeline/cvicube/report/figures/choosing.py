@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogFormatter, MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from cvicube.analysis.k_rules import Pick
+from cvicube.analysis.k_rules import EDGE, Pick
 from cvicube.report import style
 
 
@@ -25,12 +25,12 @@ def curves(values: pd.DataFrame, errors: pd.DataFrame, picks: Mapping[str, Pick]
     for position, name in enumerate(values.columns, 1):
         ax, (k, remark) = style.axes(figure.add_subplot(rows, columns, position)), picks[name]
         curve = values[name].where(np.isfinite(values[name]))
-        if headline in curve.index:
+        if headline and headline in curve.index:
             ax.axvline(headline, color=style.FAINT, lw=8, zorder=0)
         ax.errorbar(curve.index, curve, errors.get(name), color=style.BLUE, marker="o", ms=3, lw=1.2)
-        if k in curve.index:
+        if k and k in curve.index:
             ax.plot(k, curve[k], "o", ms=10, mfc="none", mec=style.RED, mew=1.5)
-        answer = f"k = {k}{', at the edge' * bool(remark)}" if k else remark.partition(":")[0]
+        answer = f"k = {k}{', at the edge' * (remark == EDGE)}" if k else remark.partition(":")[0]
         ax.set_title(f"{style.short(name)}\n{answer}", fontsize=style.SMALL + 1)
         ax.set_xlim(curve.index[0] - 0.5, curve.index[-1] + 0.5)
         ax.margins(y=0.12)
@@ -50,7 +50,8 @@ def cluster_counts(counts: pd.Series, stable: tuple[float, float] | None, ax: Ax
     if counts.index[0] > 0 and steps[-1] > 2.5 * steps[0]:
         ax.set_xscale("log")
         ax.xaxis.set_major_formatter("{x:g}")
-        ax.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(0, 0)))
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        ax.xaxis.set_minor_formatter(NullFormatter())
     ax.yaxis.set_major_locator(MaxNLocator(integer=True))
     title = f"k = {counts[stable[0]]} over the widest range" if stable else "no stable range"
     ax.set(xlabel=style.plain(counts.index.name), ylabel="clusters", title=title, ylim=(0, None))

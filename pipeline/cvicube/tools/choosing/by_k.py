@@ -51,7 +51,7 @@ def choose_k(
     headline: Any = None,
     starts: int | None = None,
     references: int = 50,
-    box: str = "principal",
+    box: str = "features",
     metric: Any = "euclidean",
     max_points: int = 2_000,
     client: "Client | None" = None,
@@ -60,7 +60,7 @@ def choose_k(
 
     A single `k` means 1 to k. `indices` are any internal or relative ones, and "gap", "gap_max", "hartigan",
     "krzanowski_lai" and "duda_hart". `headline` is the one that decides: by default "gap_flat", or the silhouette
-    if the metric is not Euclidean. The gap draws `references` uniform sets in the "principal" or "features" `box`.
+    if the metric is not Euclidean. The gap draws `references` uniform sets in the "features" or "principal" `box`.
     With more than `max_points` points, the gap and the other slow indices use a random sample of that many.
     """
     points, seed = as_points(X, metric), seed_from(random_state)
@@ -88,7 +88,7 @@ def choose_k(
     for name, one in wanted.items():
         try:
             curve = _curve(one, scores[name]) if isinstance(one, Index) else ACROSS_K[one](sweep)
-            picks[name], curves[name] = _pick(curve, reached), curve
+            picks[name], curves[name] = _pick(curve, reached, ks), curve
         except Undefined as reason:
             if one is decider:
                 raise ValueError(f"{name} cannot choose k here: {reason}") from None
@@ -167,9 +167,10 @@ def _curve(one: Index, scores: dict[int, Any]) -> Curve:
     return rules.of_index(one, pd.Series({k: np.nan if s in problems else s for k, s in scores.items()}))
 
 
-def _pick(curve: Curve, ks: list[int]) -> Pick:
-    values = curve.values.reindex(ks)
+def _pick(curve: Curve, reached: list[int], ks: list[int]) -> Pick:
+    values = curve.values.reindex(reached)
     values = values[np.isfinite(values)]
     if values.empty:
         raise Undefined("it has no value at any k that the algorithm reached")
-    return curve.pick(values)
+    pick = curve.pick(values)
+    return Pick(pick.k) if pick.k == reached[-1] < ks[-1] else pick  # the data's limit, not the range's

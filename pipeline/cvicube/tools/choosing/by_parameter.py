@@ -117,7 +117,7 @@ def stable_range(
     except Undefined as reason:
         raise ValueError(f"{clusterer.name} cannot cluster this data: {reason}") from None
     counts = pd.Series([int(one.labels.max()) + 1 for one in fits], pd.Index(values, name=name), name="clusters")
-    if (run := widest_run(counts.tolist())) is None:
+    if (run := widest_run(counts)) is None:
         return StableRange(clusterer.name, counts, np.zeros(points.n, np.int64))
     middle = run[(len(run) - 1) // 2]
     low, high, value = values[run[0]], values[run[-1]], values[middle]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cvicube.algorithms import Algorithm
-from cvicube.analysis.k_rules import EDGE, Pick
+from cvicube.analysis.k_rules import EDGE, RISING, Pick
 from cvicube.core.arrays import Ints
 from cvicube.core.names import look_up
 from cvicube.geometry import Splits
@@ -70,10 +70,12 @@ class Choice:
             return f"No k, by {self.headline}: {remark}."
         if k == 1:
             said = f"k = 1, by {self.headline}: no clustering by {self.algorithm.name} stands out."
-            return said + " Clusters that overlap, or have shapes that it cannot follow, may still be there."
+            return said + " There may yet be clusters that overlap, have shapes that it misses, or outnumber the range."
         said = f"k = {k}, by {self.headline} with {self.algorithm.name}. {describe_sizes(self.labels)}"
         if remark == EDGE:
             said += f" The best value is {EDGE}, so the answer may lie beyond it."
+        if remark == RISING:
+            said += f" The gap is {RISING}, so there may be finer clusters, or ones that are not round."
         if self.headline != HEADLINE and not self.curves[self.headline].notna().get(1, False):
             said += " This index cannot answer k = 1, so it does not show that there are clusters."
         return said

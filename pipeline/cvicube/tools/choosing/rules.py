@@ -38,7 +38,7 @@ def of_index(index: Index, values: pd.Series) -> Curve:
 
 def gap_flat(sweep: Sweep) -> Curve:
     gaps, errors = sweep.gap_flat
-    return Curve(gaps, "near the highest", lambda part: k_rules.near_highest(part, errors), errors)
+    return Curve(gaps, "clear peak", lambda part: k_rules.clear_peak(part, errors), errors)
 
 
 def gap(sweep: Sweep) -> Curve:

@@ -22,7 +22,7 @@ def with_starts(clusterer: Algorithm, starts: int) -> Algorithm:
     )
     for name in ("starts", "n_init"):
         if name in settings:
-            return algorithm(clusterer, **{name: starts})
+            return algorithm(clusterer, None, None, **{name: starts})
 
     @wraps(function, updated=())
     def tightest(views: Views, k: int, seeds: Seeds, **params: Any) -> Fit:

@@ -2,22 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import wraps
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cvicube.algorithms import Algorithm, Fit, algorithm
-from cvicube.algorithms.foreign import Estimator
+from cvicube.algorithms import Algorithm, Fit
 from cvicube.analysis.k_rules import gap
-from cvicube.core.arrays import Floats, Ints, Seeds
+from cvicube.core.arrays import Floats, Ints
 from cvicube.core.caching import cached
 from cvicube.core.seeds import rng_for, seed_for
 from cvicube.core.status import Undefined
 from cvicube.execution import spread
-from cvicube.geometry import Partition, Points, Resampling, Splits, Views
+from cvicube.geometry import Partition, Points, Resampling, Splits
 from cvicube.indices import Index, Scores, measure
 from cvicube.indices.defaults import cost_of, too_costly
 from cvicube.models import Model
