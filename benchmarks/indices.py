@@ -156,6 +156,7 @@ def main():
     for size in dict.fromkeys(case[1] for case in chosen):
         (X, labels, truth), in_r = inputs(*size), {}
         for name, _, call, peers in (case for case in chosen if case[1] == size):
+            call(X, labels, truth)  # loads the kernels, which would use up the time budget
             first = truth if name in EXTERNAL else X
             contenders = {peer: partial(how, first, labels) for peer, how in peers.items() if callable(how)}
             times = best_seconds(contenders | {"ours": partial(call, X, labels, truth)}, 0.15, time.process_time)

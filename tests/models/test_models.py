@@ -8,6 +8,7 @@ from sklearn import datasets
 
 import cvicube
 from cvicube.analysis import ranking
+from cvicube.models import MODELS
 
 
 def draw(use, sigma2=1.0, seed=0, **params):
@@ -124,3 +125,8 @@ def test_the_preset_that_sweeps_k_finds_five_blobs():
     assert not cube.attrs["failures"]
     assert set(cube["swept"].values) == set(range(2, 9))
     assert ranking(cube, "regret")["value"].sel(index="silhouette") < 0.01
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if name not in ("gaussians", "arc")])
+def test_every_named_model_obeys_the_laws(name):
+    assert cvicube.check(name)

@@ -10,6 +10,7 @@ from cvicube.core.component import checked_params
 from cvicube.core.names import look_up
 from cvicube.core.provenance import is_built_in
 from cvicube.models.base import Model
+from cvicube.models.families import FAMILIES
 from cvicube.models.gaussian import arc, gaussians
 from cvicube.models.labelled import labelled
 from cvicube.models.shapes import moons, rings
@@ -34,6 +35,8 @@ _BUILT_IN = [
     Model("anisotropic", gaussians, {"means": _SHEARED, "covariance": [[0.52, -0.68], [-0.68, 1.0]]}),
     Model("unequal_variances", gaussians, {"means": _BLOBS, "covariances": [1.0, 6.25, 0.25]}),
     Model("unequal_sizes", gaussians, {"means": _BLOBS, "sizes": [250, 50, 10]}),
+    # Each realization of these has its own size, features, classes and difficulty.
+    *(Model(f"varied_{name}", family.function) for name, family in FAMILIES.items()),
 ]
 MODELS = {entry.name: entry for entry in _BUILT_IN}
 FROM_FILE = Model("labelled", labelled)  # its function reads the file, and returns the model that draws
