@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 LOOPBACK = "127.0.0.1"
 ANY_LOOPBACK_PORT = f"{LOOPBACK}:0"
+SILENT = logging.CRITICAL + 1  # Dask logs tracebacks for losses that the driver recovers from, or reports itself
 
 WORKER_ENVIRONMENT = {
     **dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
@@ -41,8 +42,9 @@ def local_cluster(workers: int | None = None, dashboard: bool = False) -> Iterat
     from dask.system import CPU_COUNT
     from distributed import LocalCluster
 
-    if workers is not None and workers < 1:
-        raise ValueError(f"workers = {workers}: there must be at least one")
+    most = max(64, 4 * CPU_COUNT)
+    if workers is not None and not 1 <= workers <= most:
+        raise ValueError(f"workers = {workers}: with {CPU_COUNT} cores, it must be from 1 to {most}")
     with dask_settings(dashboard), _environment_restored():
         with _environment_restored():
             os.environ.update(WORKER_ENVIRONMENT)
@@ -54,7 +56,7 @@ def local_cluster(workers: int | None = None, dashboard: bool = False) -> Iterat
                 security=True,
                 dashboard_address=ANY_LOOPBACK_PORT,
                 scheduler_kwargs={"dashboard": dashboard},
-                silence_logs=logging.CRITICAL,
+                silence_logs=SILENT,
                 preload=[_LEAVE_CTRL_C_TO_THE_DRIVER],
             )
         with cluster, client_of(cluster, dashboard) as client:

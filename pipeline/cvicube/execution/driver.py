@@ -2,7 +2,7 @@
 
 import warnings
 from collections import deque
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -92,6 +92,8 @@ def _compute_through(client: "Client", plan: Plan, target: Memory | Store, progr
                     if not losses:
                         plan.record(block, seconds)
                 elif retries := _retries(block, losses + 1):
+                    if not again and not losses:
+                        note("A worker was lost. Its cells will run again.")
                     again += retries
                     suspects += sum(retry.losses > 1 for retry in retries)
                     continue
@@ -112,4 +114,7 @@ def _retries(block: Block, losses: int) -> list[_Attempt]:
 
 
 def _evaluate(study: Study, attempt: _Attempt) -> Results:
-    return (evaluate_apart if attempt.losses else evaluate)(study, attempt.block)
+    if not attempt.losses:
+        with suppress(SystemExit):  # a cell that calls `exit` would close its worker for good
+            return evaluate(study, attempt.block)
+    return evaluate_apart(study, attempt.block)

@@ -2,12 +2,13 @@
 
 import math
 from collections import Counter
+from collections.abc import Hashable
 from functools import partial
 from pathlib import Path
 from time import monotonic
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from cvicube.execution.plan import cells
+from cvicube.execution.plan import cells, kind
 from cvicube.execution.pool import timed
 from cvicube.store import missing_from
 from cvicube.study import Block, Study, evaluate
@@ -25,11 +26,10 @@ class Estimate(NamedTuple):
 def estimate(study: Study, store: str | Path | None = None) -> Estimate:
     """Time a few realizations of each kind of missing block in this process, and scale up. Nothing is written."""
     missing = missing_from(store, study)
-    counts, samples = Counter[Any](), {}
+    counts, samples = Counter[Hashable](), {}
     for block in missing:
-        kind = block.model, block.algorithms, block.indices
-        counts[kind] += cells(block)
-        samples[kind] = block._replace(realizations=block.realizations[:1])
+        counts[kind(block)] += cells(block)
+        samples[kind(block)] = block._replace(realizations=block.realizations[:1])
     seconds, timed_cells, deadline = 0.0, 0, math.inf
     for sampled, count in counts.most_common():
         seconds += count * _seconds_per_cell(study, samples[sampled])

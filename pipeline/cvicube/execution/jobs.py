@@ -1,12 +1,13 @@
 """Submitting SLURM jobs and watching them, which dask-jobqueue leaves to chance."""
 
+import math
 import re
 import shutil
 import subprocess
 from collections import Counter, deque
 from pathlib import Path
 from threading import Event, Thread
-from time import monotonic
+from time import monotonic, sleep
 from typing import Any, Self
 
 from distributed import Client, SchedulerPlugin
@@ -15,6 +16,8 @@ from cvicube.execution.pool import WorkersDying
 from cvicube.execution.profile import Profile
 from cvicube.execution.progress import note
 
+STALL_SECONDS = 30
+
 _INTERRUPTED = {"CANCELLED", "TIMEOUT", "PREEMPTED", "NODE_FAIL", "BOOT_FAIL", "DEADLINE"}
 _ENDED = _INTERRUPTED | {"COMPLETED", "FAILED", "OUT_OF_MEMORY", "GONE"}
 # Reasons for pending that are the job's own fault, so that waiting cannot help.
@@ -22,8 +25,12 @@ _HOPELESS = re.compile(
     r"Partition(TimeLimit|Config)|BadConstraints|DependencyNeverSatisfied|Invalid(Account|QOS)"
     r"|(Account|QOS)NotAllowed|Max\w*Per(Job|Node)|QOSMin"
 )
-# Reads job ids until the driver closes the pipe or dies, by whatever signal, and then cleans up.
-_UNDERTAKER = 'trap "" HUP INT TERM; ids=$(cat); rm -rf -- "$1"; [ -z "$ids" ] || scancel --quiet $ids'
+# Reads the latest list of job ids until the driver closes the pipe or dies, by whatever signal, and then cleans up.
+_UNDERTAKER = 'trap "" HUP INT TERM; ids=$(tail -n 1); rm -rf -- "$1"; [ -z "$ids" ] || scancel --quiet $ids'
+
+
+class _SlurmError(OSError):
+    """A SLURM command failed."""
 
 
 def check(profile: Profile) -> None:
@@ -32,8 +39,8 @@ def check(profile: Profile) -> None:
         raise ValueError("there is no sbatch on the PATH; run this on a machine that can submit SLURM jobs")
     try:
         _slurm("sbatch", "--test-only", script=profile.preview())
-    except OSError as error:
-        raise ValueError(f"SLURM refuses the profile: {error}") from None
+    except _SlurmError as error:
+        raise ValueError(f"SLURM refuses the profile's job ({profile.request}): {error}") from None
 
 
 class _Witness(SchedulerPlugin):
@@ -60,9 +67,9 @@ class Jobs:
         self.script = profile.script(self.scheduler.contact_address or self.scheduler.address, keys)
         self.states: dict[str, str] = {}
         self.verdict: Exception | None = None
-        self.last_words = ""
-        """How the latest job ended, and the tail of its log."""
+        self._last_ended: tuple[str, str] | None = None
         self._witness, self._closing, self._said = _Witness(), Event(), ""
+        self._stalled_at = monotonic() + STALL_SECONDS
         self._watcher = Thread(target=self._watch, daemon=True)
 
     def __enter__(self) -> Self:
@@ -89,33 +96,54 @@ class Jobs:
         self._undertaker.communicate()
         deadline = monotonic() + 10
         while monotonic() < deadline and self._any_left():
-            Event().wait(0.2)
+            sleep(0.2)
+
+    def latest_log(self) -> str:
+        """Return the tail of the log of the job that ended last, or else of the oldest."""
+        return self._log(*(self._last_ended or next(iter(self.states.items()))))
+
+    def _log(self, job: str, state: str) -> str:
+        log = self.profile.logs / f"cvicube-{job}.log"
+        if not log.is_file():
+            return f"Job {job} ({state}) has no log; can the nodes write to {log.parent}?"
+        with log.open(errors="replace") as lines:
+            tail = "".join(f"  {line}" for line in deque(lines, maxlen=12)).rstrip()
+        return f"The log of job {job} ({state}), {log}, ends:\n{tail or '  (empty)'}"
 
     def _watch(self) -> None:
-        """Look every second while jobs come and go, and spare the controller when they do not."""
-        pause = 0.0
-        while not self._closing.wait(pause):
-            before = dict(self.states)
+        """Look often while jobs and workers come and go, and spare the controller when they do not."""
+        pause, due, workers = 0.0, 0.0, 0
+        while not self._closing.wait(min(pause, 1)):
+            if len(self.scheduler.workers) < workers:
+                pause = due = 0.0
+            workers, before = len(self.scheduler.workers), dict(self.states)
+            if monotonic() < due:
+                continue
             try:
                 self._review()
-                while not self._closing.is_set() and sum(s != "COMPLETING" for s in self.states.values()) < self.count:
-                    self._submit()
-            except (ValueError, WorkersDying) as verdict:
+                self._replenish()
+            except _SlurmError as error:  # the controller may be down for a while, or the user's queue full
+                self._say(f"SLURM: {error}. Trying again.")
+            except Exception as verdict:
                 self.verdict = verdict
                 self.client.close()
                 return
-            except OSError as error:
-                self._say(f"SLURM: {error}. Trying again.")
-            is_settled = self.states == before or self._witness.failures_in_a_row > 2 * self.count
-            pause = min(15, 1.25 * pause + 0.1) if is_settled else 1
+            is_failing = self._witness.failures_in_a_row > 2 * self.count
+            pause = min(15, 1.25 * pause + 0.5) if self.states == before or is_failing else 0.5
+            due = monotonic() + pause
+
+    def _replenish(self) -> None:
+        for _ in range(self.count - sum(state != "COMPLETING" for state in self.states.values())):
+            if not self._closing.is_set():
+                self._submit()
 
     def _submit(self) -> None:
         log = f"{str(self.profile.logs).replace('%', '%%')}/cvicube-%j.log"
         answer = _slurm("sbatch", "--parsable", f"--output={log}", f"--error={log}", script=self.script)
         job = answer.strip().rpartition("\n")[2].partition(";")[0]
         assert self._undertaker.stdin
-        self._undertaker.stdin.write(f"{job}\n".encode())
         self.states[job] = "PENDING"
+        self._undertaker.stdin.write(f"{' '.join(self.states)}\n".encode())
 
     def _review(self) -> None:
         queue, reasons = _queue(), Counter[str]()
@@ -126,32 +154,37 @@ class Jobs:
                 self._bury(job, state)
             elif state == "PENDING" and reason != "None":
                 reasons[reason] += 1
+        self._judge(reasons)
+
+    def _judge(self, reasons: Counter[str]) -> None:
+        """Raise if going on is futile, and otherwise say what is being waited for."""
         if self._witness.failures_in_a_row > 2 * self.count and not self.scheduler.workers:
-            raise WorkersDying(f"SLURM jobs keep ending before they do any work{self.last_words}")
+            raise WorkersDying(f"SLURM jobs keep ending before they do any work. {self.latest_log()}")
         for reason in filter(_HOPELESS.search, reasons):
-            raise ValueError(f"SLURM will never start the profile's jobs: {reason}. Check its walltime, size and queue")
+            raise ValueError(
+                f"SLURM will never start the profile's job ({self.profile.request}), which is beyond a limit: {reason}"
+            )
+        running = [job for job, state in self.states.items() if state == "RUNNING"]
+        if self.scheduler.workers or not running:
+            self._stalled_at = monotonic() + STALL_SECONDS
+        elif monotonic() > self._stalled_at:
+            note(f"SLURM jobs are running, but no worker has connected. {self._log(running[0], 'RUNNING')}")
+            self._stalled_at = math.inf
         if reasons:
             self._say(f"SLURM jobs pending: {', '.join(f'{n} for {reason}' for reason, n in sorted(reasons.items()))}")
 
     def _bury(self, job: str, state: str) -> None:
+        self._last_ended = job, state
         del self.states[job]
-        log = self.profile.logs / f"cvicube-{job}.log"
-        if log.is_file():
-            with log.open(errors="replace") as lines:
-                tail = "".join(f"  {line}" for line in deque(lines, maxlen=12)).rstrip()
-            self.last_words = f". Job {job} ended as {state}, and {log} ends:\n{tail or '  (empty)'}"
-        else:
-            self.last_words = f". Job {job} ended as {state} without a log; can the nodes write to {log.parent}?"
-        never_connected = state == "TIMEOUT" and job not in self._witness.connected
-        is_failure = state not in _INTERRUPTED or never_connected
+        is_failure = state not in _INTERRUPTED or (state == "TIMEOUT" and job not in self._witness.connected)
         self._witness.failures_in_a_row += is_failure
         is_first_failure = is_failure and self._witness.failures_in_a_row == 1
-        note(f"Replacing a SLURM job{self.last_words}" if is_first_failure else f"Replacing SLURM job {job} ({state}).")
+        note(f"Replacing SLURM job {job} ({state}). {self.latest_log() if is_first_failure else ''}".rstrip())
 
     def _any_left(self) -> bool:
         try:
             return any(job in self.states and state not in _ENDED for job, (state, _) in _queue().items())
-        except OSError:
+        except _SlurmError:
             return False
 
     def _say(self, message: str) -> None:
@@ -170,7 +203,7 @@ def _slurm(*command: str, script: str = "") -> str:
     try:
         done = subprocess.run(command, input=script, capture_output=True, text=True, timeout=120)
     except subprocess.TimeoutExpired:
-        raise OSError(f"{command[0]} did not answer") from None
+        raise _SlurmError(f"{command[0]} did not answer") from None
     if done.returncode:
-        raise OSError("; ".join(done.stderr.strip().splitlines()))
+        raise _SlurmError("; ".join(done.stderr.strip().splitlines()))
     return done.stdout

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 # A task costs the driver the same whatever it holds, so tasks lengthen as workers multiply.
 TASK_SECONDS = 2.0
-TASK_SECONDS_PER_WORKER = 0.06
+TASK_SECONDS_PER_WORKER = 0.1
 MAX_GROWTH = 100
 
 

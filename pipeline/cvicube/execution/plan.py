@@ -9,8 +9,13 @@ from cvicube.study import Block
 MAX_BLOCK_VALUES = 2**22
 
 
-def cells(*blocks: Block) -> int:
-    return sum(len(block.realizations) * len(block.algorithms) for block in blocks)
+def cells(block: Block) -> int:
+    return len(block.realizations) * len(block.algorithms)
+
+
+def kind(block: Block) -> Hashable:
+    """Blocks of one kind cost about the same for each cell."""
+    return block.model, block.algorithms, block.indices
 
 
 def cut(block: Block, size: int) -> list[Block]:
@@ -29,22 +34,21 @@ def cut(block: Block, size: int) -> list[Block]:
 
 class Plan:
     def __init__(self, missing: Iterable[Block]) -> None:
-        self._queue = deque(missing)
+        self._queue = deque((kind(block), block) for block in missing)
+        self._kinds: dict[Block, Hashable] = {}
         self._pace = Pace()
-        self.remaining = cells(*self._queue)
+        self.remaining = sum(cells(block) for _, block in self._queue)
 
     def take(self, workers: int) -> Block:
-        """Remove and return the next block. It is one realization until its kind has been timed."""
-        whole = self._queue.popleft()
-        size = self._pace.size(_kind(whole), self.remaining, workers) or len(whole.algorithms)
+        """Remove and return the next block."""
+        its_kind, whole = self._queue.popleft()
+        untimed = min(len(whole.algorithms), -(-self.remaining // workers))  # a realization, unless that idles workers
+        size = self._pace.size(its_kind, self.remaining, workers) or untimed
         block, *rest = cut(whole, min(size, MAX_BLOCK_VALUES // len(whole.indices)))
-        self._queue.extendleft(reversed(rest))
+        self._queue.extendleft((its_kind, part) for part in reversed(rest))
+        self._kinds[block] = its_kind
         self.remaining -= cells(block)
         return block
 
     def record(self, block: Block, seconds: float) -> None:
-        self._pace.record(_kind(block), cells(block), seconds)
-
-
-def _kind(block: Block) -> Hashable:
-    return block.model, len(block.indices)
+        self._pace.record(self._kinds.pop(block), cells(block), seconds)

@@ -4,8 +4,8 @@ import pickle
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
 from functools import lru_cache
+from importlib.metadata import version
 from queue import Empty, SimpleQueue
 from time import monotonic, perf_counter
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -46,8 +46,8 @@ class Pool:
             raise ValueError(f"the work cannot be sent to workers: {error}") from error
         self.client = client
         self.running: dict[str, tuple[Future, Any]] = {}
-        self.workers = 0
-        """The number of tasks that the cluster can run at once."""
+        self.workers = 1
+        """The number of tasks that the cluster can run at once. Never 0, so that one awaits the next worker."""
         self._news: SimpleQueue[tuple[str, bool]] = SimpleQueue()
         self._next_census, self._next_complaint = 0.0, monotonic() + PATIENCE_SECONDS
 
@@ -73,7 +73,6 @@ class Pool:
 
     def outcomes(self) -> Iterator[Outcome]:
         """Wait briefly, and yield the calls that have ended. What the function raised is raised here."""
-        self._check_connection()
         try:
             news = [self._news.get(timeout=TICK_SECONDS)]
         except Empty:
@@ -81,6 +80,7 @@ class Pool:
         for key, lost in news:
             if key in self.running:
                 yield self._collect(*self.running.pop(key), lost)
+        self._check_connection()
         self._count_workers()
 
     def _submit(self, item: Any, function: Callable[..., Any], *args: Any) -> None:
@@ -114,12 +114,14 @@ class Pool:
 
     def _probe(self) -> None:
         """Wait for the first worker, and have it load the function."""
-        payload = self.payload
+        payload, ours = self.payload, version("cvicube")
 
         def load() -> tuple[str | None, float]:  # nested, so that it reaches even a worker without cvicube
             try:
                 import cvicube.execution  # noqa: F401
 
+                if version("cvicube") != ours:
+                    raise ImportError(f"it has cvicube {version('cvicube')}, and the driver has {ours}")
                 pickle.loads(payload)
             except Exception as error:
                 return f"{type(error).__name__}: {error}", 0.0
@@ -134,17 +136,16 @@ class Pool:
             if not ended[0].lost:
                 self._next_census = 0.0
                 return self._count_workers()
-        raise WorkersDying("workers keep dying as they import the work")
+        raise WorkersDying("workers keep dying as they start; they may need more memory")
 
     def _count_workers(self) -> None:
         now = monotonic()
         if now >= self._next_census:
-            with suppress(OSError):
-                self.workers = self.client.scheduler_info(n_workers=0)["total_threads"]
-            self._next_census = now + TICK_SECONDS
-        if self.workers:
-            self._next_complaint = now + PATIENCE_SECONDS
-        elif now >= self._next_complaint:
+            threads = self.client.scheduler_info(n_workers=0)["total_threads"]
+            self.workers, self._next_census = max(1, threads), now + TICK_SECONDS
+            if threads:
+                self._next_complaint = now + PATIENCE_SECONDS
+        if now >= self._next_complaint:
             note("Waiting for a worker to connect.")
             self._next_complaint = now + 30 * PATIENCE_SECONDS
 

@@ -15,6 +15,8 @@ from pydantic import ConfigDict, Field, PositiveInt, TypeAdapter, ValidationErro
 from cvicube.core.names import unknown
 from cvicube.execution.clusters import ANY_LOOPBACK_PORT, WORKER_ENVIRONMENT, WORKER_SETTINGS
 
+LEAST_MEGABYTES = 200
+
 _Line = Annotated[str, Field(pattern=r"^[^\r\n]*$")]
 _KEYS: dict[str, Any] = {
     **dict.fromkeys(["cores", "processes", "job_cpu"], PositiveInt),
@@ -61,6 +63,11 @@ class Profile:
         scheduler = keys.pop("scheduler_options", {})
         job = {"processes": keys["cores"], "job_name": "cvicube", "python": sys.executable} | keys
         return cls(job, scheduler, logs, shared)
+
+    @property
+    def request(self) -> str:
+        asked = "cores", "job_cpu", "memory", "job_mem", "walltime", "queue", "account"
+        return ", ".join(f"{key} {self.job[key]}" for key in asked if key in self.job)
 
     def preview(self) -> str:
         return self.script("tls://SCHEDULER:PORT", self.shared / ".keys")
@@ -110,8 +117,9 @@ def _checked(given: Any) -> dict[str, Any]:
         raise ValueError(f"the key {key!r} is required")
     if keys.get("processes", 1) > keys["cores"]:
         raise ValueError(f"processes = {keys['processes']} is more than cores = {keys['cores']}")
-    if parse_bytes(keys["memory"]) < 10**6:
-        raise ValueError(f"memory = {keys['memory']!r} needs a unit, as in '16GB'")
+    if parse_bytes(keys["memory"]) < keys.get("processes", keys["cores"]) * LEAST_MEGABYTES * 10**6:
+        advice = f"each worker needs {LEAST_MEGABYTES}MB or more; give the whole job's, with a unit, as in '16GB'"
+        raise ValueError(f"memory = {keys['memory']!r}: {advice}")
     return {key: value for key, value in keys.items() if key not in ("security", "protocol")}
 
 

@@ -5,6 +5,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from tempfile import TemporaryFile
 
@@ -53,6 +54,8 @@ def _outcomes(study: Study, blocks: list[Block]) -> Iterator[Results | str]:
                 stdout=answers,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
             )
+            if child.returncode == -signal.SIGTERM:
+                time.sleep(5)  # if the whole job is being ended, let this worker go before it blames a cell
             end, _ = answers.tell(), answers.seek(0)
             if not end:
                 raise OSError(f"a worker could not start a process to isolate a crash ({_cause(child.returncode)})")

@@ -1,6 +1,5 @@
 """A Dask cluster of SLURM jobs, which recovers or says why it cannot."""
 
-import logging
 import socket
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -8,13 +7,15 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cvicube.execution.clusters import ANY_LOOPBACK_PORT, client_of, dask_settings
+from cvicube.execution.clusters import ANY_LOOPBACK_PORT, SILENT, client_of, dask_settings
 from cvicube.execution.pool import WorkersDying
 
 if TYPE_CHECKING:
     from distributed import Client, Security
 
     from cvicube.execution.profile import Profile
+
+MAX_JOBS = 10_000
 
 
 @contextmanager
@@ -31,10 +32,11 @@ def slurm_cluster(
     from cvicube.execution.jobs import Jobs, check
     from cvicube.execution.profile import Profile
 
-    if jobs < 1:
-        raise ValueError(f"jobs = {jobs}: there must be at least one")
+    if not 1 <= jobs <= MAX_JOBS:
+        raise ValueError(f"jobs = {jobs}: it must be from 1 to {MAX_JOBS:,}")
     profile = Profile.load(profile)
     check(profile)
+    _allow_many_connections()
     with ExitStack() as stack:
         for folder in (profile.logs, profile.shared):
             folder.mkdir(parents=True, exist_ok=True)
@@ -44,7 +46,7 @@ def slurm_cluster(
             cluster = SLURMCluster(
                 security=_throwaway_security(keys),
                 scheduler_options=_scheduler_options(profile, dashboard),
-                silence_logs=logging.CRITICAL,
+                silence_logs=SILENT,
                 **profile.job,
             )
         except RuntimeError as error:
@@ -57,8 +59,16 @@ def slurm_cluster(
             if fleet.verdict:
                 raise fleet.verdict from None
             if isinstance(error, WorkersDying):
-                raise WorkersDying(f"{error}{fleet.last_words}") from None
+                raise WorkersDying(f"{error}. {fleet.latest_log()}") from None
             raise
+
+
+def _allow_many_connections() -> None:
+    """Each worker holds three of the driver's file descriptors, of which a shell commonly allows 1,024."""
+    import resource
+
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def _throwaway_security(folder: Path) -> "Security":

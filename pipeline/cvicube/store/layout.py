@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 MAX_MESSAGES = 1000
+MAX_REALIZATIONS = 10**8  # their coordinate is held in memory
 
 # Each variable's dimensions, type and value before it is computed. Status is last because it is written last.
 VARIABLES: dict[str, tuple[tuple[str, ...], str, Any]] = {
@@ -39,6 +40,8 @@ class Layout:
 
     @classmethod
     def of(cls, study: Study) -> Self:
+        if study.realizations > MAX_REALIZATIONS:
+            raise ValueError(f"realizations = {study.realizations:,}; a cube holds at most {MAX_REALIZATIONS:,}")
         labels: dict[str, dict[str, list[Any]]] = {
             "algorithms": {a.name: [a.family, a.swept] for a in study.algorithms},
             "indices": {i.name: [i.kind, i.greater_is_better] for i in study.indices},

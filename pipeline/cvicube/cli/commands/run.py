@@ -98,7 +98,7 @@ def status(
     idle = "stopped; the same `cvicube run` continues" if summary.pending else "finished"
     _print_rows(
         study=summary.name,
-        shape=" x ".join(f"{length:,} {dim}" for dim, length in zip(DIMS, summary.shape, strict=True)),
+        shape=", ".join(f"{dim}: {length:,}" for dim, length in zip(DIMS, summary.shape, strict=True)),
         state=f"running as {summary.driver}" if summary.driver else idle,
         done=f"{summary.done:,} of {summary.cells:,} cells ({100 * summary.done // summary.cells}%)",
         pending=f"{summary.pending:,} cells",
