@@ -51,7 +51,7 @@ def _configured(base: Index, name: str | None, params: dict[str, Any]) -> Index:
 def _undeclared(function: Callable[..., Any], name: str | None, greater_is_better: bool | None, params: tuple) -> Index:
     made = _configured(from_function(function), name, dict(params))
     if greater_is_better is None:
-        advice = f"say which way is better, as in index({made.name}, greater_is_better=True)"
+        advice = "say which way is better, as in index(function, greater_is_better=True)"
         try:
             greater_is_better = observed_direction(made)
         except Exception as error:

@@ -55,7 +55,7 @@ def score(
         raise ValueError("give the points, the true labels, or both")
     points = None if X is None else as_points(X, metric)
     classes = None if truth is None else encode(aligned(truth, X, "truth"), points.n if points else None, "true labels")
-    n, rows = (points.n, X) if points else (len(truth), truth)
+    n, rows = (points.n, X) if points else (len(np.asarray(classes)), truth)
     if (given := several(labels, n)) == {}:
         raise ValueError("there are no labelings to score")
     noise, labelings = look_up("way to treat noise", noise, _NOISE), {}
