@@ -56,3 +56,13 @@ def test_labels_are_numbered_by_first_appearance():
     assert encode(["b", 7, "b", (1, 2)]).tolist() == [0, 1, 0, 2]
     with pytest.raises(ValueError, match="row 2 has no label"):
         encode([0, None, 1])
+
+
+def test_distances_to_many_centroids_come_in_strips():
+    X, labels = blobs(5000, 2, 500)
+    p = Partition(Points(X), labels)
+    expected = cdist([X[rows].mean(axis=0) for rows in p.members], X)
+    strips = [strip for _, strip in p.strips_to_centroids()]
+    assert len(strips) > 1
+    np.testing.assert_allclose(np.hstack(strips), expected, atol=1e-12)
+    np.testing.assert_allclose(p.sums_to_centroids, [expected[:, rows].sum(axis=1) for rows in p.members])

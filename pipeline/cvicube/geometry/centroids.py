@@ -1,50 +1,80 @@
 """The one pass over the points that finds the centroids and the distances to them."""
 
 import math
-from typing import NamedTuple
+
+import numpy as np
 
 from cvicube.core.arrays import Floats, Ints
+from cvicube.core.caching import cached
 from cvicube.jit import kernel
 from cvicube.jit.arrays import empty, zeros
+from cvicube.jit.lanes import WIDTH, full, load, total
 
 
-class Centroids(NamedTuple):
+class Centroids:
     """Positions are relative to the mean of all points."""
 
     positions: Floats  # k x d
-    residuals: Floats  # n x d: each point less its centroid
-    to_own: Floats  # n: the length of that residual
-    squares: Floats  # k: each cluster's sum of squared residuals
+    to_own: Floats  # n: each point's distance to its centroid
+    squares: Floats  # k: each cluster's sum of squared distances to its centroid
     spreads: Floats  # k: each cluster's mean distance to its centroid
+
+    def __init__(self, X: Floats, labels: Ints, sizes: Ints) -> None:
+        anchors, offsets, self.positions, self.to_own, self.squares, self.spreads = _locate(X, labels, sizes)
+        self._frame = X, labels, anchors, offsets
+
+    @cached
+    def residuals(self) -> Floats:
+        """n x d: each point less its centroid."""
+        return _residuals(*self._frame)
 
 
 @kernel
-def locate(centred: Floats, labels: Ints, sizes: Ints) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-    (n, d), k = centred.shape, len(sizes)
-    positions, anchors, residuals = zeros(k, d), empty(k, d), empty(n, d)
-    to_own, squares, spreads = empty(n), zeros(k), zeros(k)
-    # Measured from one of its own points, a cluster of duplicates has a spread of exactly zero.
-    seen = zeros(k)
+def _locate(X: Floats, labels: Ints, sizes: Ints) -> tuple[Floats, Floats, Floats, Floats, Floats, Floats]:
+    """A centroid is an offset from one of its own points: exact far from the origin, and zero for duplicates."""
+    (n, d), k = X.shape, len(sizes)
+    anchors, offsets, positions, seen = empty(k, d), zeros(k, d), empty(k, d), zeros(k)
+    to_own, squares, spreads, mean, wide = empty(n), zeros(k), zeros(k), zeros(d), d & -WIDTH
     for i in range(n):
         c = labels[i]
         if not seen[c]:
             seen[c] = 1.0
             for j in range(d):
-                anchors[c, j] = centred[i, j]
+                anchors[c, j] = X[i, j]
         for j in range(d):
-            positions[c, j] += centred[i, j] - anchors[c, j]
+            offsets[c, j] += X[i, j] - anchors[c, j]
     for c in range(k):
         for j in range(d):
-            positions[c, j] = anchors[c, j] + positions[c, j] / sizes[c]
+            offsets[c, j] /= sizes[c]
+            positions[c, j] = anchors[c, j] - X[0, j] + offsets[c, j]
+            mean[j] += positions[c, j] * (sizes[c] / n)
     for i in range(n):
         c, square = labels[i], 0.0
-        for j in range(d):
-            residuals[i, j] = residual = centred[i, j] - positions[c, j]
-            square += residual * residual
+        if wide:
+            sums = full(0.0)
+            for j in range(0, wide, WIDTH):
+                residual = load(X, i, j) - load(anchors, c, j) - load(offsets, c, j)
+                sums += residual * residual
+            square = total(sums)
+        for j in range(np.uint64(wide), np.uint64(d)):  # unsigned, which saves a test for negative indices
+            square += (X[i, j] - anchors[c, j] - offsets[c, j]) ** 2
         to_own[i] = math.sqrt(square)
         squares[c] += square
-        spreads[c] += to_own[i] / sizes[c]
-    return positions, residuals, to_own, squares, spreads
+        spreads[c] += to_own[i]
+    for c in range(k):
+        spreads[c] /= sizes[c]
+        for j in range(d):
+            positions[c, j] -= mean[j]
+    return anchors, offsets, positions, to_own, squares, spreads
+
+
+@kernel
+def _residuals(X: Floats, labels: Ints, anchors: Floats, offsets: Floats) -> Floats:
+    residuals = empty(len(X), X.shape[1])
+    for i, c in enumerate(labels):
+        for j in range(X.shape[1]):
+            residuals[i, j] = X[i, j] - anchors[c, j] - offsets[c, j]
+    return residuals
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Points with labels, and the cached statistics that internal indices are formulas over."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,7 +10,7 @@ from cvicube.core.arrays import Floats, Ints
 from cvicube.core.caching import cached
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry.agreement import pairs_within
-from cvicube.geometry.centroids import Centroids, locate, sum_by_cluster
+from cvicube.geometry.centroids import Centroids, sum_by_cluster
 from cvicube.geometry.distances import between
 from cvicube.geometry.pairs import Pairs, silhouette_widths, summarise
 from cvicube.geometry.points import RANK_TOLERANCE, Points, singular
@@ -17,6 +18,7 @@ from cvicube.geometry.points import RANK_TOLERANCE, Points, singular
 T = TypeVar("T")
 
 MAX_CLUSTERS = 5_000  # for statistics with an entry for each pair of clusters
+_STRIP_VALUES = 2_000_000
 
 
 class Partition:
@@ -68,7 +70,7 @@ class Partition:
 
     @cached
     def centroids(self) -> Centroids:
-        return Centroids(*locate(self.points.centred, self.labels, self.sizes))
+        return Centroids(self.points.euclidean, self.labels, self.sizes)
 
     @cached
     def centroid_distances(self) -> Floats:
@@ -84,7 +86,19 @@ class Partition:
     @cached
     def sums_to_centroids(self) -> Floats:
         """[a, b]: the summed distance from the points of cluster a to the centroid of b."""
-        return sum_by_cluster(self._padded_to_centroids, self.labels, self.k)
+        if self.n * self.k <= _STRIP_VALUES:
+            return sum_by_cluster(self._padded_to_centroids, self.labels, self.k)
+        strips = self.strips_to_centroids()
+        return reduce(np.add, (sum_by_cluster(strip, self.labels[rows], self.k) for rows, strip in strips))
+
+    def strips_to_centroids(self) -> Iterator[tuple[slice, Floats]]:
+        """Yield `to_centroids` for a few rows at a time, in bounded memory."""
+        self._limit_clusters()
+        step = _STRIP_VALUES // self.k
+        for start in range(0, self.n, step):
+            rows = slice(start, min(start + step, self.n))
+            strip = between(self.centroids.positions, self.points.centred[rows])
+            yield rows, np.ascontiguousarray(strip[:, : rows.stop - start])
 
     @cached
     def _padded_to_centroids(self) -> Floats:

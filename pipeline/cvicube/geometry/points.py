@@ -93,13 +93,19 @@ class Points:
         return np.pad(self.values[:, start:stop], [(0, 0), (0, (start - stop) % WIDTH)])
 
     @cached
-    def centred(self) -> Floats:
-        """The coordinates less their mean, for statistics that only Euclidean space has."""
+    def euclidean(self) -> Floats:
+        """The coordinates, for statistics that only Euclidean space has."""
         X = self.X
         if self.metric != "euclidean":
             raise Undefined("it rests on centroids, which need the Euclidean metric", Status.SKIPPED)
-        shifted = X - X[0]  # exact far from the origin, and a constant feature becomes exactly zero
-        return shifted - np.full(self.n, 1 / self.n) @ shifted
+        return X
+
+    @cached
+    def centred(self) -> Floats:
+        """The Euclidean coordinates less their mean."""
+        shifted = self.euclidean - self.X[0]  # exact far from the origin, and a constant feature becomes exactly zero
+        shifted -= np.full(self.n, 1 / self.n) @ shifted
+        return shifted
 
     @cached
     def total_ss(self) -> float:

@@ -9,6 +9,7 @@ from annotated_types import Gt
 from cvicube.core.arrays import Floats
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Partition
+from cvicube.geometry.centroids import sum_by_cluster
 from cvicube.geometry.gaussians import feature_variances
 from cvicube.indices.base import internal
 
@@ -42,7 +43,10 @@ def xie_beni(p: Partition) -> float:
 @internal(greater_is_better=True)
 def wemmert_gancarski(p: Partition) -> float:
     """1 less the mean ratio of the distances to the own and the next centroid, by cluster (Wemmert et al., 2000)."""
-    to_other = p.to_centroids.min(axis=0, where=p.labels != np.arange(p.k)[:, None], initial=math.inf)
+    to_other = np.empty(p.n)
+    for rows, strip in p.strips_to_centroids():
+        strip[p.labels[rows], np.arange(strip.shape[1])] = math.inf
+        to_other[rows] = strip.min(axis=0)
     return np.maximum(p.sizes - np.bincount(p.labels, p.centroids.to_own / to_other), 0).sum() / p.n
 
 
@@ -71,11 +75,13 @@ def s_dbw(p: Partition) -> float:
     Where neither centroid has a point nearby, as is usual with many features, their density counts as one point.
     """
     scattering, radius = p.shared(_scattering)
-    at_centroid, midway = np.empty((2, p.k, p.k))  # [a, b]: the points of a near b's centroid, and midway to it
-    for a, rows in enumerate(p.members):
-        squares = np.square(p.to_centroids[:, rows])
-        to_midpoints = (squares + squares[a]) / 2 - np.square(p.centroid_distances[a, :, None]) / 4  # Apollonius
-        at_centroid[a], midway[a] = (squares < radius**2).sum(axis=1), (to_midpoints < radius**2).sum(axis=1)
+    at_centroid, midway = np.zeros((2, p.k, p.k))  # [a, b]: the points of a near b's centroid, and midway to it
+    for rows, strip in p.strips_to_centroids():
+        labels, squares = p.labels[rows], np.square(strip)
+        sides = squares + np.square(p.centroids.to_own[rows])
+        to_midpoints = sides / 2 - np.square(p.centroid_distances[:, labels]) / 4  # Apollonius
+        for counts, near in ((at_centroid, squares < radius**2), (midway, to_midpoints < radius**2)):
+            counts += sum_by_cluster(near.astype(float, order="C"), labels, p.k)
     density, pairs = at_centroid + at_centroid.diagonal(), np.triu_indices(p.k, 1)
     return scattering + ((midway + midway.T) / np.maximum(density, density.T).clip(1))[pairs].mean()
 

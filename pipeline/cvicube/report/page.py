@@ -40,7 +40,7 @@ def write_report(cube: xr.Dataset, path: str | Path) -> None:
 
 
 def render_report(cube: xr.Dataset) -> str:
-    """Return the report as HTML."""
+    """Return the report as HTML. A tool that made the cube may add its `notes` and `command` as attributes."""
     cube = in_memory_if_small(checked(cube))
     usable = cube.isel(index=(cube["kind"] != "external").to_numpy())
     shown = {question: results(cube, question, oriented=True) for question in ("error", "pooled", "level")}
@@ -58,7 +58,8 @@ def render_report(cube: xr.Dataset) -> str:
     return environment.get_template("page.html").render(
         name=paper.study_name(cube),
         sizes=cube.sizes,
-        opening=_opening(ranked["regret"], shown["level"].sel(index=usable["index"])),
+        opening=[*cube.attrs.get("notes", []), *_opening(ranked["regret"], shown["level"].sel(index=usable["index"]))],
+        command=cube.attrs.get("command"),
         models=[_model(cube, i, ranked, shown, sweeps) for i in range(cube.sizes["model"])],
         overall=[tables(result, intervals=True)[0] for result in picking.values() if cube.sizes["algorithm"] > 1],
         overview=_overview(usable, ranked["regret"]),

@@ -1,5 +1,6 @@
 """Checking the data that every tool takes."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,10 @@ def as_points(X: Any, metric: Any = "euclidean") -> Points:
         values = _square(values) if metric == "precomputed" else values[:, None]
     if values.ndim != 2 or not values.size:
         raise ValueError(f"the data must be a table with a row for each point, but its shape is {values.shape}")
-    size = max(values.max(), -values.min())
+    # One quick pass bounds the greatest value, and a second finds it only if that could matter.
+    size = math.sqrt(np.vdot(values.ravel("K"), values.ravel("K")))
+    if metric == "precomputed" or not _SMALLEST * values.size < size <= _LARGEST:
+        size = max(values.max(), -values.min())
     if not size <= _LARGEST:
         row, column = np.argwhere(~(np.abs(values) <= _LARGEST))[0]
         fault = "is too large to square" if np.isfinite(values[row, column]) else "is not a finite number"
