@@ -11,7 +11,7 @@ study: .venv/.installed
 	$(BIN)/cvicube report $(STORE) -o results/brun2007.html
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2 --dist loadfile --nbmake tests notebooks
+	$(BIN)/pytest -n 2 --dist loadgroup --nbmake tests notebooks
 
 lint: .venv/.dev
 	$(BIN)/ruff check

@@ -20,6 +20,7 @@ dependencies:
   - numpy
   - openpyxl
   - pandas
+  - psutil
   - pyarrow
   - pydantic
   - pyyaml
@@ -30,7 +31,7 @@ dependencies:
   - typer
   - xarray
   - xlrd
-  - zarr>=3.1
+  - zarr>=3.1.6
   - pip
   - pip:
       - --editable .
