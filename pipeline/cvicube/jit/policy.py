@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite.binding import get_host_cpu_features
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,7 +39,12 @@ def kernel(function: Function) -> Function:
         _say_compiling()
         return compile_anew(*arguments)
 
-    dispatcher.compile, dispatcher._compiler.compile = locked, announced
+    def load(signature: Any, context: Any) -> Any:
+        # Numba would first import all that it can compile, SciPy included. Machine code needs only the allocator.
+        rtsys.initialize(context)
+        return dispatcher._cache._load_overload(signature, context)
+
+    dispatcher.compile, dispatcher._compiler.compile, dispatcher._cache.load_overload = locked, announced, load
     return cast(Function, dispatcher)
 
 
