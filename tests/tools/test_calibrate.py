@@ -133,7 +133,8 @@ def test_the_command_prints_the_ranking_and_writes_labels_and_the_report(tmp_pat
     assert "ward[k=3], whose clusters hold 30, 30, 30" in " ".join(command("-o out.csv --report out.html").split())
     labels = pd.read_csv("out.csv", index_col="id")["cluster"]
     assert labels.index[5] == "s5" and adjusted_rand_score(BLOB, labels) == 1
-    assert "gaussian1" in (tmp_path / "out.html").read_text()
+    page = (tmp_path / "out.html").read_text()
+    assert "gaussian1" in page and "the best index picks ward[k=3]" in page and "cvicube calibrate FILE" in page
     assert {row["index"] for row in json.loads(command("-f json"))["ranking"]} == {"silhouette", "dunn"}
     assert command("-f csv").startswith("index,regret,low,high,pick\n")
     for options, message in ("-o out.csv", "already exists"), ("--report out.pdf", "must end in .html"):

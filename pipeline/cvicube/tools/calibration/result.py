@@ -126,7 +126,7 @@ class Calibration:
         """Write the study's report, model by model, as one HTML file."""
         from cvicube.report.page import write_report
 
-        command = f"cvicube calibrate FILE --seed {self.study.seed} --realizations {self.study.realizations}"
+        command = f"cvicube calibrate FILE --seed {self.study.seed}  # and the other options that were given"
         write_report(self.cube.assign_attrs(notes=[self.verdict, *self.notes], command=command), path)
 
     def __repr__(self) -> str:
