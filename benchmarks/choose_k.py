@@ -13,9 +13,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
-from timing import best_seconds, blobs, header, row
 
 import cvicube
+from timing import best_seconds, blobs, header, row
 
 SHARED = {
     "kl": "krzanowski_lai",

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from cluster_families import FAMILIES
 from sklearn.metrics import adjusted_rand_score
-from timing import header, row
 
 import cvicube
+from cluster_families import FAMILIES
 from cvicube.core.seeds import rng_for
+from timing import header, row
 
 RULES = ["gap_flat", "gap", "gap_max", "silhouette", "calinski_harabasz", "bic", "prediction_strength"]
 

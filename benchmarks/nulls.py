@@ -6,9 +6,9 @@ from io import StringIO
 
 import numpy as np
 from scipy.spatial.distance import squareform
-from timing import header, row
 
 import cvicube
+from timing import header, row
 
 
 def box(rng):

@@ -88,6 +88,8 @@ def null_test(
     notes = []
     if clusterer and (warning := clusterer.fit(smaller(case[0]).whole).note):
         notes.append(f"{clusterer.name}: {warning}.")
+    if classes is not None and hypothesis.name != "label":
+        notes.append("A match with the labels means nothing if they were fitted to these points.")
     if points is not everything:
         notes.append(f"The test used a random {points.n:,} of the {everything.n:,} points.")
     if len(defined) < draws:
