@@ -1,6 +1,7 @@
 """Silhouette, the 18 Dunn indices and the Hubert statistics together, beside the fastest peer's silhouette alone."""
 
 import os
+import time
 
 import genieclust
 import numba
@@ -33,7 +34,9 @@ def arithmetic_only(x, steps, roots):
 
 def seconds_per_lane(roots, steps=1_000_000):
     x = np.linspace(1, 2, lanes.WIDTH)
-    return best_seconds({"": lambda: arithmetic_only(x, steps, roots)}, 0.2)[""] / (4 * steps * lanes.WIDTH)
+    return best_seconds({"": lambda: arithmetic_only(x, steps, roots)}, 0.2, time.process_time)[""] / (
+        4 * steps * lanes.WIDTH
+    )
 
 
 def contest(n, d, k):

@@ -14,14 +14,16 @@ def blobs(n, d, k, seed=None):
 
 def best_seconds(contenders, budget=1.0, clock=time.perf_counter):
     """Return each contender's least time. All run at least twice, as the first call may load or compile."""
-    best, deadline = dict.fromkeys(contenders, np.inf), time.perf_counter() + budget
+    best, deadline = dict.fromkeys(contenders, np.inf), np.inf
     for turn in range(200):
         for name, function in contenders.items():
             start = clock()
             function()
             best[name] = min(best[name], clock() - start)
-        if turn and time.perf_counter() > deadline:
+        if time.perf_counter() > deadline:
             break
+        if not turn:
+            deadline = time.perf_counter() + budget
     return best
 
 

@@ -18,7 +18,7 @@ class Agreement:
 
     def __init__(self, truth: Ints, labels: Ints) -> None:
         self.truth, self.labels, self.n = truth, labels, len(truth)
-        self.class_sizes, self.cluster_sizes = np.bincount(truth), np.bincount(labels)
+        self.class_sizes, self.cluster_sizes = sizes_of(truth), sizes_of(labels)
 
     @cached
     def table(self) -> Ints:
@@ -51,6 +51,17 @@ class Agreement:
         if rows * columns > MAX_TABLE:
             raise Undefined(f"classes times clusters is {rows * columns:,}; the limit is {MAX_TABLE:,}", Status.SKIPPED)
         return rows, columns
+
+
+@kernel
+def sizes_of(labels: Ints) -> Ints:
+    k = 0
+    for i in range(len(labels)):
+        k = max(k, int(labels[i]) + 1)
+    sizes = integers(k)
+    for label in labels:
+        sizes[np.uint64(label)] += 1
+    return sizes
 
 
 @kernel
