@@ -43,7 +43,7 @@ def test_estimators_are_seeded():
 def test_noise_points_join_the_nearest_cluster():
     result = fit(DBSCAN(eps=1.5, min_samples=2), np.array([[-50.0], [0], [1], [10], [11], [60]]), None)
     assert result.labels.tolist() == [[0, 0, 0, 1, 1, 1]]
-    assert "33%" in result.note
+    assert "2 of the 6" in result.note
 
 
 def test_a_function_cannot_change_the_points():

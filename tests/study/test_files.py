@@ -35,6 +35,7 @@ def test_the_papers_study_has_its_shape():
     [
         "\ufeff" + MINIMAL.replace("\n", "\r\n"),
         MINIMAL.title(),
+        MINIMAL.replace(" ", "\N{NO-BREAK SPACE}") + 'realizations = "100"\nsigma2 = ["1"]',
         'models = "model1"\nalgorithms = "km"\nindices = " dunn"',
         'models = ["model1"]\nindices = ["dunn"]\n[[algorithms]]\nUse = "km"',
     ],

@@ -95,13 +95,14 @@ class Estimator:
 
 
 def _each_view(views: Views, seeds: Seeds, cluster: Callable[[Points, int], Any]) -> Fit:
-    labels, noise = np.empty((views.count, views.n), np.int64), 0.0
+    labels, noise = np.empty((views.count, views.n), np.int64), 0
     for v, seed in enumerate(seeds.tolist()):
         found = np.asarray(cluster(views[v], seed))  # a copy, so that no plug-in can change the points for the next
         labels[v] = encode(found, views.n)
         if found.dtype.kind in "if" and (unplaced := found == -1).any():
-            labels[v], noise = attach(views[v], labels[v], unplaced), float(unplaced.mean())
-    return Fit(labels, note=f"{noise:.0%} of the points were noise, and joined the nearest cluster" if noise else None)
+            labels[v], noise = attach(views[v], labels[v], unplaced), int(unplaced.sum())
+    note = f"{noise:,} of the {views.n:,} points were noise, and joined the nearest cluster"
+    return Fit(labels, note=note if noise else None)
 
 
 def attach(points: Points, labels: Ints, unplaced: Any) -> Ints:

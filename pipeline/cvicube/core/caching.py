@@ -1,6 +1,6 @@
 """Statistics that are computed once, when first asked for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
@@ -17,3 +17,16 @@ class cached(Generic[T]):
             return self  # type: ignore[return-value]
         value = instance.__dict__[self.name] = self.compute(instance)
         return value
+
+
+class Sharing:
+    """An object on which its users keep what they derive from it, so that each thing is computed once."""
+
+    @cached
+    def _shared(self) -> dict[Hashable, Any]:
+        return {}
+
+    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self._shared:
+            self._shared[key] = compute()
+        return self._shared[key]

@@ -1,23 +1,20 @@
 """One data set, and what can be computed from it without labels."""
 
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from cvicube.core.arrays import Floats, Ints
-from cvicube.core.caching import cached
+from cvicube.core.caching import Sharing, cached
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry.distances import MANY_FEATURES, between
 from cvicube.jit.lanes import WIDTH
-
-T = TypeVar("T")
 
 MAX_MATRIX_POINTS = 25_000  # 5 GB of distances
 RANK_TOLERANCE = 1e-14  # per feature, for eigenvalues of a scatter matrix scaled to about 1
 
 
-class Points:
+class Points(Sharing):
     """Rows of coordinates under a metric, or with `metric="precomputed"` a square matrix of distances.
 
     The values are trusted to be finite. Asking for what the input cannot give raises `Undefined`.
@@ -27,13 +24,6 @@ class Points:
         self.values = np.require(values, np.float64, ["C", "W", "E"])  # kernels are compiled for this one layout
         self.metric = metric
         self.n = len(values)
-        self._shared: dict[Hashable, Any] = {}
-
-    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Compute something once, for all the algorithms and partitions that ask under this key."""
-        if key not in self._shared:
-            self._shared[key] = compute()
-        return self._shared[key]
 
     @property
     def has_coordinates(self) -> bool:

@@ -1,33 +1,21 @@
 """A stack of equally sized views of one data set, which an algorithm fits in a single call."""
 
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
-
 import numpy as np
 
 from cvicube.core.arrays import Floats, Ints
-from cvicube.core.caching import cached
+from cvicube.core.caching import Sharing, cached
 from cvicube.geometry.points import Points
 from cvicube.jit import kernel
 from cvicube.jit.arrays import zeros
 from cvicube.jit.lanes import padded
 
-T = TypeVar("T")
 
-
-class Views:
+class Views(Sharing):
     """View v holds the points `rows[v]`, without the feature `dropped[v]` if that is given."""
 
     def __init__(self, points: Points, rows: Ints, seed: int, dropped: Ints | None = None) -> None:
         self.points, self.rows, self.seed, self.dropped = points, rows, seed, dropped
         self.count, self.n = rows.shape
-        self._shared: dict[Hashable, Any] = {}
-
-    def shared(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Compute something once, for all the algorithms that ask under this key."""
-        if key not in self._shared:
-            self._shared[key] = compute()
-        return self._shared[key]
 
     @property
     def d(self) -> int:

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets"
 
 _REQUIRED = ("models", "algorithms", "indices")
 _KEYS = (*_REQUIRED, "sigma2", "realizations", "seed", "name", "extends")
+_NUMBERS: dict[str, type] = {"sigma2": float, "realizations": int, "seed": int}
 _ENTRY_KEYS = ("use", "name", "k", "sweep")  # a plug-in's own parameters keep their letter case
 
 
@@ -20,10 +22,12 @@ def preset_path(name: str) -> Path:
 
 def read_study_file(path: Path) -> dict[str, Any]:
     """Return the arguments of `Study`. `extends` names a preset that supplies the keys which the file leaves out."""
-    settings = _lower_keys(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    settings = _lower_keys(tomllib.loads(path.read_text(encoding="utf-8-sig").replace("\N{NO-BREAK SPACE}", " ")))
     for key in settings:
         if key not in _KEYS:
             raise unknown("key", key, _KEYS)
+    for key in settings.keys() & _NUMBERS.keys():
+        settings[key] = _unquoted(settings[key], _NUMBERS[key])
     inherited = read_study_file(preset_path(settings.pop("extends"))) if "extends" in settings else {}
     for axis in _REQUIRED:
         if axis in settings:
@@ -39,6 +43,15 @@ def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:
     if len(lowered) < len(table):
         raise ValueError("two keys differ only in their letter case")
     return lowered
+
+
+def _unquoted(value: Any, number: type) -> Any:
+    """Read "50" as 50. `Study` names whatever is still not a number."""
+    if isinstance(value, list):
+        return [_unquoted(item, number) for item in value]
+    with suppress(ValueError):
+        return number(value) if isinstance(value, str) else value
+    return value
 
 
 def _anchored(entry: Any, folder: Path) -> Any:

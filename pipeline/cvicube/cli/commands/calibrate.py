@@ -1,14 +1,14 @@
 """`calibrate`: which index to trust on the data in a file."""
 
-import json
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from cvicube.cli.arguments import must_be_new, values_of_k
+from cvicube.cli.arguments import ValuesOfK, must_be_new, names_in, values_of_k
 from cvicube.cli.data import Reader, reads_table
+from cvicube.cli.output import save_table, show
 from cvicube.cli.workers import Workers, optional_client
 
 app = typer.Typer()
@@ -19,7 +19,7 @@ Format = StrEnum("Format", ["text", "json", "csv"])
 @reads_table
 def calibrate(
     read: Reader,
-    k: Annotated[str, typer.Option("--k", "-k", metavar="2:16", help="A range of k, a list, or one number.")] = "2:16",
+    k: ValuesOfK = "2:16",
     algorithm: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A name or `file.py:name`, in place of the usual ones. Repeatable."),
@@ -39,7 +39,7 @@ def calibrate(
     format: Annotated[Format, typer.Option("--format", "-f", case_sensitive=False)] = Format.text,
 ) -> None:
     """Rank the validity indices on simulations of your data, and estimate each algorithm's error."""
-    from cvicube.files import csv_text, write_csv
+    from cvicube.files import csv_text
     from cvicube.tools import calibration as tool
 
     for path in filter(None, (output, report)):
@@ -53,7 +53,7 @@ def calibrate(
             ks,
             seed,
             algorithms=algorithm or None,
-            indices=None if indices is None else [name.strip() for name in indices.split(",") if name.strip()],
+            indices=names_in(indices),
             realizations=realizations,
             draw_size=draw_size,
             client=client,
@@ -62,10 +62,9 @@ def calibrate(
         typer.echo(csv_text(result.ranking), nl=False)
         typer.echo("\n".join([result.verdict, *result.notes]), err=True)
     else:
-        typer.echo(json.dumps(result.to_dict()) if format == Format.json else repr(result))
+        show(result, format)
     if output:
-        write_csv(result.to_frame(), output, index=True)
-        typer.echo(f"Wrote {output}", err=True)
+        save_table(result.to_frame(), output)
     if report:
         result.write_report(report)
         typer.echo(f"Wrote {report}", err=True)

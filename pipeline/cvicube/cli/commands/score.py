@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from cvicube.cli.arguments import must_be_new, names_in
 from cvicube.cli.data import Reader, reads_table
+from cvicube.cli.output import save_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,8 +47,8 @@ def score(
     from cvicube.geometry.metrics import metric_named
     from cvicube.tools import score as tool
 
-    if widths and widths.exists():
-        raise ValueError(f"{widths} already exists; choose another name for --widths")
+    if widths:
+        must_be_new(widths)
     metric = metric_named(metric)
     table = read(labels=[*labels, truth], distances=metric == "precomputed")
     labelings = {name: table.labels[name] for name in labels}
@@ -55,7 +57,7 @@ def score(
         table.data,
         labelings,
         None if truth is None else table.labels[truth],
-        None if indices is None else [name.strip() for name in indices.split(",") if name.strip()],
+        names_in(indices),
         metric,
         algorithm=algorithm,
         noise=noise.value,  # type: ignore[arg-type]
@@ -68,13 +70,10 @@ def score(
     if widths:
         import pandas as pd
 
-        from cvicube.files import write_csv
-
         each = {
             name: tool.silhouette_widths(table.data, one, metric, noise_label=marker) for name, one in labelings.items()
         }
-        write_csv(pd.DataFrame(each) if len(each) > 1 else each[labels[0]], widths, index=True)
-        typer.echo(f"Wrote {widths}", err=True)
+        save_table(pd.DataFrame(each) if len(each) > 1 else each[labels[0]], widths)
 
 
 def _direction(scores: "pd.DataFrame", index: str) -> str:
@@ -112,9 +111,8 @@ def _csv(scores: "pd.DataFrame") -> str:
 
     about = [(_direction(scores, index), _reasons(scores, index)) for index in scores.index]
     values = scores.set_axis(["value"], axis=1) if scores.shape[1] == 1 else scores
-    return csv_text(pd.concat([values, pd.DataFrame(about, scores.index, ["better", "undefined"])], axis=1)).rstrip(
-        "\n"
-    )
+    table = pd.concat([values, pd.DataFrame(about, scores.index, ["better", "undefined"])], axis=1)
+    return csv_text(table).rstrip("\n")
 
 
 def _notes(scores: "pd.DataFrame", noise: Noise) -> list[str]:
