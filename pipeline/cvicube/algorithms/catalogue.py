@@ -1,14 +1,13 @@
 """From what a user gives to an `Algorithm`."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
 from cvicube.algorithms.base import Algorithm
 from cvicube.algorithms.communities import graph_spectral, paris
-from cvicube.algorithms.fit import Fit
 from cvicube.algorithms.foreign import Estimator, Function
 from cvicube.algorithms.fuzzy import fuzzy_cmeans
 from cvicube.algorithms.hierarchy import average, complete, single, ward
@@ -22,7 +21,7 @@ from cvicube.core.component import checked_params
 from cvicube.core.names import look_up
 
 
-def _built_in(function: Callable[..., Fit], name: str | None = None, **params: Any) -> Algorithm:
+def _built_in(function: Any, name: str | None = None, **params: Any) -> Algorithm:
     return Algorithm(name or function.__name__, function, params, family=name or function.__name__)
 
 

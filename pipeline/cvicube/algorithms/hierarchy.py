@@ -18,7 +18,7 @@ from cvicube.algorithms.linking import (
     grow_single,
 )
 from cvicube.algorithms.tree import Trees
-from cvicube.core.arrays import Ints, Seeds
+from cvicube.core.arrays import Floats, Ints, Seeds
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Points, Views
 from cvicube.geometry.distances import MANY_FEATURES, rounding_noise
@@ -72,13 +72,14 @@ def _from_coordinates(views: Views, linkage: int, metric: str) -> Trees:
             raise Undefined("with one feature, every abs_cosine distance is zero", Status.ZERO_DISTANCE)
         return _grown(linkage, views.columns, _NO_MATRIX, views.rows, ABS_COSINE, rounding_noise(views.d))
     # Squares rank pairs as distances do, so only the average needs a root for each pair.
-    return _grown(linkage, views.columns, _NO_MATRIX, views.rows, PLAIN if linkage == AVERAGE else SQUARED, 0.0)
+    return _grown(linkage, views.columns, _NO_MATRIX, views.rows, PLAIN if linkage == AVERAGE else SQUARED)
 
 
 def _from_matrix(points: Points, rows: Ints, linkage: int) -> Trees:
     matrix = points.padded_distances if points.has_coordinates else points.values
-    return _grown(linkage, np.empty((len(rows), 0, 0)), matrix, rows, GIVEN, 0.0)
+    return _grown(linkage, np.empty((len(rows), 0, 0)), matrix, rows, GIVEN)
 
 
-def _grown(linkage: int, *inputs: Any) -> Trees:
+def _grown(linkage: int, columns: Floats, matrix: Floats, rows: Ints, source: int, noise: float = 0.0) -> Trees:
+    inputs = columns, matrix, rows, source, noise
     return Trees(*(grow_single(*inputs) if linkage == SINGLE else grow(*inputs, linkage)))
