@@ -61,6 +61,7 @@ def fit_and_score(
 
 def evaluate(study: Study, block: Block) -> Results:
     """Compute a block's cells. A cell that raises is marked, and the others go on."""
+    np.empty(2**24, np.uint8)  # once it has freed this much, glibc keeps freed memory instead of fetching it anew
     results = Results.blank(block)
     indices = [*(study.indices[i] for i in block.indices), index("error")]
 

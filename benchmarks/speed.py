@@ -1,0 +1,34 @@
+"""Time every algorithm, index family and tool beside its fastest peer. It takes about 20 minutes on an idle machine."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+
+def main(rscript):
+    in_r = ["--rscript", rscript] if rscript else []
+    scripts = [
+        ["study.py"],
+        ["algorithms.py"],
+        ["pairs.py"],
+        ["indices.py", *in_r],
+        ["commands.py"],
+        ["reading.py"],
+        ["advise.py", "speed"],
+        ["calibrate.py", "--cost"],
+        ["scaling.py"],
+    ]
+    if rscript:
+        scripts.append(["choose_k.py", *in_r])
+    else:
+        print("Without --rscript, the peers in R are left out.")
+    for name, *arguments in scripts:
+        print(f"\n## {name}", flush=True)
+        subprocess.run([sys.executable, Path(__file__).with_name(name), *arguments], check=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rscript", help="an Rscript that has the packages in docs/benchmarks.md")
+    main(**vars(parser.parse_args()))
