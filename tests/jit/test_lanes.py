@@ -53,12 +53,26 @@ def test_random_numbers_are_uniform_and_unrelated():
 SCRIPT = "import numpy; from cvicube.geometry.agreement import pairs_within; print(pairs_within(numpy.array([3, 4])))"
 
 
-def test_processes_that_start_together_compile_once(tmp_path):
+CROWD = """
+import multiprocessing, numpy
+from cvicube.geometry.agreement import pairs_within
+
+def work(n):
+    gate.wait()
+    return pairs_within(numpy.array([n, 4]))
+
+forking = multiprocessing.get_context("fork")
+gate = forking.Barrier(100)
+with forking.Pool(100) as pool:
+    assert pool.map(work, range(100), chunksize=1) == [n * (n - 1) // 2 + 6 for n in range(100)]
+"""
+
+
+def test_a_hundred_processes_that_start_together_compile_once(tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    options = {"env": environment, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    outputs = [p.communicate() for p in [subprocess.Popen([sys.executable, "-c", SCRIPT], **options) for _ in range(4)]]
-    assert [out for out, _ in outputs] == ["9\n"] * 4
-    assert sum("compiling" in err for _, err in outputs) == 1
+    result = subprocess.run([sys.executable, "-c", CROWD], env=environment, capture_output=True, text=True, timeout=300)
+    assert result.returncode == 0, result.stderr
+    assert result.stderr.count("compiling") == 1
     assert len(list(tmp_path.rglob("*.nbc"))) == 1
 
 
