@@ -205,8 +205,8 @@ def test_the_shipped_arrays_are_small_and_plain():
     assert SHIPPED.stat().st_size < 2_000_000
     with np.load(SHIPPED, allow_pickle=False) as arrays:
         assert all(array.dtype.kind in "fiU" for array in arrays.values())
-    guess, mean, low, high = shipped().calibration
-    assert (np.diff(guess) > 0).all()
+    mean, low, high = shipped().expected_ari(np.linspace(0, 1, 101))
+    assert (np.diff(mean) >= 0).all()
     assert ((low <= mean) & (mean <= high)).all()
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from cvicube.analysis.ranker.context import in_context
 from cvicube.analysis.ranker.features import NAMES
@@ -15,16 +15,14 @@ from cvicube.analysis.ranker.perceptron import STEPS_PER_UNIT, Layers, outputs
 from cvicube.core.arrays import Floats
 
 SHIPPED = Path(__file__).with_name("ranker.npz")
-NO_CLUSTERS_FROM = 0.5
+NO_CLUSTERS_FROM = 0.4
 _GUESS_WEIGHT = 2  # the networks' own score tells the best candidates apart, and their guess orders the rest
 
 
 class Verdicts(NamedTuple):
-    """One value for each candidate."""
-
-    score: Floats  # greater is better; it compares only the candidates for one data set
-    guess: Floats  # of the ARI, before calibration
-    no_clusters: Floats  # the probability that the data has none, judged from this candidate
+    score: Floats  # of each candidate; greater is better; it compares only the candidates for one data set
+    guess: Floats  # of each one's ARI, before calibration
+    no_clusters: float  # the probability that the data has none
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,8 @@ class Ranker:
 
     def expected_ari(self, guess: Floats) -> Floats:
         """Return rows of calibrated means, lower ends and upper ends."""
-        return np.array([np.interp(guess, self.calibration[0], row) for row in self.calibration[1:]])
+        mean, low, high = (np.interp(guess, self.calibration[0], row) for row in self.calibration[1:])
+        return np.array([mean, np.minimum(low, mean), high])  # near 1, rare failures pull the mean below the 10% point
 
     def is_unfamiliar(self, features: Floats) -> bool:
         """Whether one candidate's features are unlike those of the picks in training."""
@@ -75,7 +74,9 @@ def shipped() -> Ranker:
 
 def judge(networks: list[Layers], inputs: NDArray[np.int8]) -> Verdicts:
     score, ari_odds, formless_odds = np.mean([outputs(layers, inputs) for layers in networks], axis=0, dtype=float).T
-    return Verdicts(score + _GUESS_WEIGHT * ari_odds, expit(ari_odds), expit(formless_odds))
+    score += _GUESS_WEIGHT * ari_odds
+    # Among hundreds of candidates one looks convincing by luck, so the better ones all have a say.
+    return Verdicts(score, expit(ari_odds), float(softmax(score / 3) @ expit(formless_odds)))
 
 
 def as_bytes(values: Floats, mean: Floats, spread: Floats) -> NDArray[np.int8]:

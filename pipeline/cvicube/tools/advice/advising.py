@@ -105,7 +105,7 @@ def _rank(entered: list[Entry]) -> tuple[pd.DataFrame, float, bool]:
     table = table.sort_values("score", ascending=False, kind="stable")
     table["rank"] = table["score"].rank(method="dense", ascending=False).astype(int)
     best = verdicts.score.argmax()
-    return table, float(verdicts.no_clusters[best]), ranker.is_unfamiliar(features[rows[best]])
+    return table, verdicts.no_clusters, ranker.is_unfamiliar(features[rows[best]])
 
 
 def _differing(entered: list[Entry], order: Iterable[int]) -> list[int]:

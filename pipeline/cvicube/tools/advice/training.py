@@ -21,7 +21,7 @@ from cvicube.study import Block, Study, evaluate
 if TYPE_CHECKING:
     from distributed import Client
 
-REALIZATIONS = 400
+REALIZATIONS = 480
 FOLDS = 4
 COVERAGE = 0.8
 _BINS = 16
@@ -75,7 +75,7 @@ def fit(sets: Sequence[Simulated], seed: int) -> Ranker:
         verdicts = judge([networks[fold]], example.inputs)
         best = verdicts.score.argmax()
         picks.append(example.inputs[best, : len(NAMES)])
-        if fold >= 0 and verdicts.no_clusters[best] < NO_CLUSTERS_FROM:
+        if fold >= 0 and verdicts.no_clusters < NO_CLUSTERS_FROM:
             # Picks seldom have a low guess, so that end of the scale is learned from other candidates.
             other = rng.integers(len(example.ari))
             rows = [best, other] if verdicts.guess[other] < _LOW_GUESS and rng.random() < 0.2 else [best]
