@@ -16,7 +16,7 @@ from timing import header, row
 
 SEVEN = tuple(name for name in library_script.ALGORITHMS if not name.startswith("so"))
 GROUPS = [*((name,) for name in library_script.ALGORITHMS), SEVEN]
-ROUNDS, REALIZATIONS = 3, 50
+ROUNDS, REALIZATIONS = 2, 500  # as many for each model as the study has over its five levels
 
 
 def seconds_per_realization(names, client=None):

@@ -12,7 +12,7 @@ from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Views
 from cvicube.jit import inline, kernel
 from cvicube.jit.arrays import empty, integers, zeros
-from cvicube.jit.lanes import WIDTH, exp, full, load, maximum, positions, product, sqrt, store, total, where
+from cvicube.jit.lanes import WIDTH, exp, full, load, maximum, minimum, positions, product, sqrt, store, total, where
 from cvicube.jit.steps import (
     cholesky,
     gram,
@@ -189,8 +189,9 @@ def _expect(
             best, peak = where(peak < density, c, best), maximum(density, peak)
         store(best, found, i)
         summed, real = full(0.0), positions(i) < n
+        lesser = exp(minimum(load(shares, 0, i), load(shares, 1, i)) - peak) if k == 2 else summed
         for c in range(k):
-            relative = exp(load(shares, c, i) - peak)
+            relative = where(best == c, 1.0, lesser) if k == 2 else exp(load(shares, c, i) - peak)
             store(relative, shares, c, i)
             summed += relative
         each = where(real, 1.0 / summed, 0.0)

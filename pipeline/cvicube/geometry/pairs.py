@@ -33,23 +33,30 @@ def summarise(points: Points, labels: Ints, k: int) -> Pairs:
     n = points.n
     members, starts = _group(labels, k)
     by_point = np.empty((4, n))
-    shares = 1 if n <= 1_000 else max(1, min(_SHARES, 2_000_000 // k**2))
-    step = n if shares == 1 and points.prefers_matrix else WIDTH
-    if points.prefers_matrix:
-        points.strip(0, step)  # fills the matrix once, before the threads ask for it
+    if n <= 1_000:
+        by_cluster = _nothing_yet(k)
+        _add_strip(points.padded_distances, 0, 0, n, labels, members, starts, by_point, by_cluster)
+        return _as_pairs(by_point, by_cluster)
+    shares = max(1, min(_SHARES, 2_000_000 // k**2))
+    points.strip(0, WIDTH)  # if there is to be a matrix, this fills it before the threads ask for it
 
     def one_share(share: int) -> Floats:
         by_cluster = _nothing_yet(k)
-        for start in range(share * step, n, shares * step):
-            stop = min(start + step, n)
+        for start in range(share * WIDTH, n, shares * WIDTH):
+            stop = min(start + WIDTH, n)
             _add_strip(*points.strip(start, stop), start, stop, labels, members, starts, by_point, by_cluster)
         return by_cluster
 
-    by_cluster, *others = in_parallel(one_share, range(shares), worthwhile=shares > 1)
+    by_cluster, *others = in_parallel(one_share, range(shares))
     for other in others:
         for table, part, combine in zip(by_cluster, other, _COMBINE, strict=True):
             combine(table, part, out=table)
-    return Pairs(*(by_point[row] for row in range(4)), *(by_cluster[table] for table in range(5)))
+    return _as_pairs(by_point, by_cluster)
+
+
+def _as_pairs(by_point: Floats, by_cluster: Floats) -> Pairs:
+    p, c = by_point, by_cluster
+    return Pairs(p[0], p[1], p[2], p[3], c[0], c[1], c[2], c[3], c[4])
 
 
 _COMBINE = (np.add, np.minimum, np.maximum, np.maximum, np.minimum)
