@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+
 from timing import best_seconds, blobs, header, row
 
 READ = "import pandas as pd; X = pd.read_csv('data.csv'); labels = X.pop('cluster'); X = X.to_numpy()\n"

@@ -27,8 +27,8 @@ from cvicube.jit.steps import (
 MAX_FULL_FEATURES = 1_000
 _MAX_ITERATIONS = 10_000
 _FLOOR = 1e-6  # added to every variance, as a share of the data's own
-_POOLED, _SPHERICAL, _DIAGONAL, _FULL = range(4)
-_SHAPES = {"pooled": _POOLED, "spherical": _SPHERICAL, "diagonal": _DIAGONAL, "full": _FULL}
+POOLED, SPHERICAL, DIAGONAL, FULL = range(4)
+_SHAPES = {"pooled": POOLED, "spherical": SPHERICAL, "diagonal": DIAGONAL, "full": FULL}
 
 
 def em(
@@ -45,21 +45,21 @@ def em(
     `pooled` has one variance for all components and `spherical` one for each.
     """
     d, shape = views.d, _SHAPES[covariance]
-    if shape == _FULL and d > MAX_FULL_FEATURES:
+    if shape == FULL and d > MAX_FULL_FEATURES:
         raise Undefined(f"full covariances take at most {MAX_FULL_FEATURES:,} features, not {d:,}", Status.SKIPPED)
     start = kmeans(views, k, seeds, starts, init).labels
-    labels, memberships, log_likelihood = _em(views.columns, start, k, shape, tolerance)
+    labels, memberships, log_likelihood = fit_from_labels(views.columns, start, k, shape, tolerance)
     variances = (1, k, k * d, k * d * (d + 1) // 2)[shape]
     return Fit(labels, None, memberships[:, :, : views.n], log_likelihood, k * d + k - 1 + variances)
 
 
 @kernel
-def _em(columns: Floats, start: Ints, k: int, shape: int, tolerance: float) -> tuple[Ints, Floats, Floats]:
+def fit_from_labels(columns: Floats, start: Ints, k: int, shape: int, tolerance: float) -> tuple[Ints, Floats, Floats]:
     (count, d, width), n = columns.shape, start.shape[1]
     labels, memberships, log_likelihood = integers(count, n), zeros(count, k, width), empty(count)
     means, offsets, sizes, floors, found, names = empty(k, d), empty(k), empty(k), empty(d), empty(width), integers(k)
-    spreads = empty(k, d if shape == _FULL else 1, d)  # each component's precisions, or its Cholesky factor
-    deviations, scratch = empty(d if shape == _FULL else 0, width), empty(d, WIDTH)
+    spreads = empty(k, d if shape == FULL else 1, d)  # each component's precisions, or its Cholesky factor
+    deviations, scratch = empty(d if shape == FULL else 0, width), empty(d, WIDTH)
     for v in range(count):
         points, used = columns[v], 0
         for i in range(n):
@@ -68,12 +68,12 @@ def _em(columns: Floats, start: Ints, k: int, shape: int, tolerance: float) -> t
         shares = memberships[v, :used]
         overall = max(mean_variance(points, n), 1e-290)
         for j in range(d):
-            own = mean_variance(points[j : j + 1], n) if shape >= _DIAGONAL else 0.0
+            own = mean_variance(points[j : j + 1], n) if shape >= DIAGONAL else 0.0
             floors[j] = _FLOOR * (own if own > 1e-20 * overall else overall)
         mean = -math.inf
         for _ in range(_MAX_ITERATIONS):
             _fit_means(points, shares, sizes, means)
-            if shape == _FULL:
+            if shape == FULL:
                 _fit_covariances(points, shares, sizes, means, floors, spreads, offsets, deviations)
             else:
                 _fit_variances(points, n, shares, sizes, means, floors, shape, spreads, offsets)
@@ -108,7 +108,7 @@ def _fit_variances(
 ) -> None:
     """Set the precisions, and `offsets` to the log of each size over the root of its determinant."""
     k, d = len(shares), len(columns)
-    if shape == _DIAGONAL:
+    if shape == DIAGONAL:
         for c in range(k):
             offsets[c] = math.log(sizes[c])
             for j in range(d):
@@ -127,7 +127,7 @@ def _fit_variances(
         offsets[c] = total(sums)
         pooled += offsets[c]
     for c in range(k):
-        precisions[c, 0, 0] = 1 / ((pooled / n if shape == _POOLED else offsets[c] / sizes[c]) / d + floors[0])
+        precisions[c, 0, 0] = 1 / ((pooled / n if shape == POOLED else offsets[c] / sizes[c]) / d + floors[0])
         offsets[c] = math.log(sizes[c]) + d / 2 * math.log(precisions[c, 0, 0])
 
 
@@ -175,9 +175,9 @@ def _expect(
     for i in range(0, n, WIDTH):
         best, peak = full(0.0), full(-math.inf)
         for c in range(k):
-            if shape == _FULL:
+            if shape == FULL:
                 square = mahalanobis(columns, i, means, c, spreads[c], scratch)
-            elif shape == _DIAGONAL:
+            elif shape == DIAGONAL:
                 square = full(0.0)
                 for j in range(len(columns)):
                     deviation = load(columns, j, i) - means[c, j]

@@ -9,7 +9,7 @@ from cvicube.algorithms import Algorithm, Fit, expand
 from cvicube.algorithms.communities import graph_spectral, paris
 from cvicube.algorithms.hierarchy import average, ward
 from cvicube.algorithms.kmeans import kmeans
-from cvicube.algorithms.mixture import _FULL, _em
+from cvicube.algorithms.mixture import FULL, fit_from_labels
 from cvicube.algorithms.network import each_view
 from cvicube.algorithms.spanning import density_peaks, density_tree, genie
 from cvicube.analysis.ranker.spaces import space
@@ -24,7 +24,7 @@ _MIXTURE_AXES = 8
 def mixture(views: Views, k: int, seeds: Seeds, start: str) -> Fit:
     """Gaussians with full covariances, from another method's clusters, on as many axes as the points can support."""
     axes = min(_MIXTURE_AXES, max(2, views.n // (6 * k)))
-    return Fit(_em(views.columns[:, :axes].copy(), _fitted(views, start, k)[None], k, _FULL, 1e-3)[0])
+    return Fit(fit_from_labels(views.columns[:, :axes].copy(), _fitted(views, start, k)[None], k, FULL, 1e-3)[0])
 
 
 def leading_kmeans(views: Views, k: int, seeds: Seeds) -> Fit:
