@@ -42,13 +42,15 @@ arguments <- commandArgs(TRUE); X <- as.matrix(read.table(arguments[1])); pdf(NU
 seconds <- function(work) sum(system.time(capture.output(suppressWarnings(work)))[1:2])
 nbclust <- function(index) seconds(NbClust::NbClust(X, min.nc = 2, max.nc = 10, method = "kmeans", index = index))
 together <- nbclust("all"); apart <- sum(sapply(arguments[-1], nbclust))
-gap <- seconds(result <- cluster::clusGap(X, kmeans, 10, B = 100, d.power = 2, spaceH0 = "original",
+gap <- seconds(cluster::clusGap(X, kmeans, 10, B = 100, d.power = 2, spaceH0 = "original",
                                           nstart = 10, iter.max = 50))
 ward <- function(x, k) list(cluster = cutree(hclust(dist(x), "ward.D2"), k))
 curves <- lapply(c("original", "scaledPCA"), function(box) {
     cluster::clusGap(X[1:150, ], ward, 10, B = 100, d.power = 2, spaceH0 = box)$Tab[, c("gap", "SE.sim")]
 })
-cat("[", paste(c(min(together, apart), gap, result$Tab[, c("gap", "SE.sim")], unlist(curves)), collapse = ","), "]")
+thorough <- cluster::clusGap(X[1:150, ], kmeans, 10, B = 100, d.power = 2, spaceH0 = "original",
+                             nstart = 100, iter.max = 50)
+cat("[", paste(c(min(together, apart), gap, thorough$Tab[, c("gap", "SE.sim")], unlist(curves)), collapse = ","), "]")
 """
 
 
@@ -105,11 +107,13 @@ def main():
             name = f"{len(SHARED)} indices" if work is shared else "gap, 100 references, 10 starts"
             ratios = (f"{theirs / ours[work, with_headline]:.0f}x" for with_headline in (0, 1))
             row(d, name, peer, f"{theirs:.2f}", f"{ours[work, 0]:.3f}", *ratios)
-        cases = [(X, "kmeans", "features"), (X[:150], "ward", "features"), (X[:150], "ward", "principal")]
-        for (points, algorithm, box), (curve, spread) in zip(cases, curves, strict=True):
-            choice = cvicube.choose_k(points, algorithm, indices=[], headline="gap", references=100, box=box)
+        # With few starts, the two k-means stop in different local optima, which is no fault of the gap.
+        cases = [(cvicube.algorithm("kmeans", starts=1000), "features"), ("ward", "features"), ("ward", "principal")]
+        for (algorithm, box), (curve, spread) in zip(cases, curves, strict=True):
+            choice = cvicube.choose_k(X[:150], algorithm, indices=[], headline="gap", references=100, box=box)
             differences, errors = np.abs(choice.curves["gap"] - curve), spread * (2 / 100) ** 0.5
-            agreement.append((d, algorithm, box, f"{differences.max():.3f}", f"{(differences / errors).max():.1f}"))
+            name = cvicube.algorithm(algorithm).name
+            agreement.append((d, name, box, f"{differences.max():.3f}", f"{(differences / errors).max():.1f}"))
 
     header("d", "algorithm", "box", "greatest difference from clusGap's curve", "in Monte Carlo errors")
     for cells in agreement:

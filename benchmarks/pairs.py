@@ -47,7 +47,7 @@ def contest(n, d, k):
     }
     if n * n * d < 1e10:  # beyond that it is minutes behind
         contenders["genieclust"] = lambda: genieclust.cluster_validity.silhouette_index(X, labels)
-    seconds = best_seconds(contenders)
+    seconds = best_seconds(contenders, pause=0.2 if threads() > 1 else 0)  # until BLAS's threads stop spinning
     ours, peer = seconds.pop("cvicube"), min(seconds, key=seconds.get)
     return ours, seconds[peer] / ours, peer
 

@@ -12,11 +12,14 @@ def blobs(n, d, k, seed=None):
     return rng.normal(size=(n, d)) + rng.normal(0, 6 * k ** (1 / d) / d**0.5, (k, d))[labels] / 2, labels
 
 
-def best_seconds(contenders, budget=1.0, clock=time.perf_counter):
+def best_seconds(contenders, budget=1.0, clock=time.perf_counter, pause=0):
     """Return each contender's least time. All run at least twice, as the first call may load or compile."""
     best, deadline = dict.fromkeys(contenders, np.inf), np.inf
     for turn in range(200):
         for name, function in contenders.items():
+            if pause:
+                time.sleep(pause)
+                function()  # a core that slept is slow at first
             start = clock()
             function()
             best[name] = min(best[name], clock() - start)

@@ -78,6 +78,33 @@ def _residuals(X: Floats, labels: Ints, anchors: Floats, offsets: Floats) -> Flo
 
 
 @kernel
+def less_their_mean(X: Floats) -> Floats:
+    """Measured from the first point, this is exact far from the origin, and a constant feature becomes zero."""
+    n, d = X.shape
+    centred, mean = empty(n, d), zeros(d)
+    for i in range(n):
+        for j in range(d):
+            mean[j] += X[i, j] - X[0, j]
+    for j in range(d):
+        mean[j] /= n
+    for i in range(n):
+        for j in range(d):
+            centred[i, j] = X[i, j] - X[0, j] - mean[j]
+    return centred
+
+
+@kernel
+def sum_of_squares(values: Floats) -> float:
+    """Not BLAS's, whose threads would go on spinning on the cores that the pass over the pairs needs next."""
+    sums, rest, wide = full(0.0), 0.0, len(values) & -WIDTH
+    for i in range(0, wide, WIDTH):
+        sums += load(values, i) * load(values, i)
+    for i in range(wide, len(values)):
+        rest += values[i] * values[i]
+    return total(sums) + rest
+
+
+@kernel
 def sum_by_cluster(values: Floats, labels: Ints, k: int) -> Floats:
     """Return [a, row]: the sum of `values[row]` over the points of cluster a."""
     sums = zeros(k, len(values))

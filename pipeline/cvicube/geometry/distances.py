@@ -19,6 +19,8 @@ def between(A: Floats, B: Floats, metric: Any = "euclidean") -> Floats:
     distances = _allocate(len(A), len(B)) if len(A) * len(B) < 1_000_000 else _allocate_large(len(A), len(B))
     if metric != "euclidean":
         distances[:, : len(B)], distances[:, len(B) :] = _from_scipy(A, B, metric), 0.0
+    elif len(A) <= WIDTH < len(B) and A.shape[1] > MANY_FEATURES:  # lanes over the few, which saves transposing B
+        distances[:, : len(B)] = between(B, A)[:, : len(A)].T
     elif len(A) * B.size < 5_000_000:
         _euclidean(A, B, distances, 0, 1, False)
     else:

@@ -38,12 +38,13 @@ def summarise(points: Points, labels: Ints, k: int) -> Pairs:
         _add_strip(points.padded_distances, 0, 0, n, labels, members, starts, by_point, by_cluster)
         return _as_pairs(by_point, by_cluster)
     shares = max(1, min(_SHARES, 2_000_000 // k**2))
+    step = WIDTH * max(1, 12_000 // n)  # enough work in a strip for threads not to queue for the GIL
     points.strip(0, WIDTH)  # if there is to be a matrix, this fills it before the threads ask for it
 
     def one_share(share: int) -> Floats:
         by_cluster = _nothing_yet(k)
-        for start in range(share * WIDTH, n, shares * WIDTH):
-            stop = min(start + WIDTH, n)
+        for start in range(share * step, n, shares * step):
+            stop = min(start + step, n)
             _add_strip(*points.strip(start, stop), start, stop, labels, members, starts, by_point, by_cluster)
         return by_cluster
 

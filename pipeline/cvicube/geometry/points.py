@@ -7,6 +7,7 @@ import numpy as np
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.caching import Sharing, cached
 from cvicube.core.status import Status, Undefined
+from cvicube.geometry.centroids import less_their_mean, sum_of_squares
 from cvicube.geometry.distances import MANY_FEATURES, between
 from cvicube.jit.lanes import WIDTH
 
@@ -93,14 +94,12 @@ class Points(Sharing):
     @cached
     def centred(self) -> Floats:
         """The Euclidean coordinates less their mean."""
-        shifted = self.euclidean - self.X[0]  # exact far from the origin, and a constant feature becomes exactly zero
-        shifted -= np.full(self.n, 1 / self.n) @ shifted
-        return shifted
+        return less_their_mean(self.euclidean)
 
     @cached
     def total_ss(self) -> float:
         """The sum of squared distances to the mean."""
-        return float(np.vdot(self.centred, self.centred))
+        return sum_of_squares(self.centred.ravel())
 
     @cached
     def whitening(self) -> tuple[Floats, float]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from cvicube.core.arrays import Floats
 from cvicube.geometry import Points
+from cvicube.geometry.centroids import sum_of_squares
 from cvicube.geometry.metrics import metric_named
 
 _LARGEST, _SMALLEST = 1e140, 1e-140  # squares, and sums of squares, must fit a float
@@ -25,7 +26,8 @@ def as_points(X: Any, metric: Any = "euclidean") -> Points:
     if values.ndim != 2 or not values.size:
         raise ValueError(f"the data must be a table with a row for each point, but its shape is {values.shape}")
     # One quick pass bounds the greatest value, and a second finds it only if that could matter.
-    size = math.sqrt(np.vdot(values.ravel("K"), values.ravel("K")))
+    values = Points(values).values
+    size = math.sqrt(sum_of_squares(values.ravel()))
     if metric == "precomputed" or not _SMALLEST * values.size < size <= _LARGEST:
         size = max(values.max(), -values.min())
     if not size <= _LARGEST:
