@@ -180,7 +180,7 @@ def test_the_command(tmp_path, monkeypatch, capsys):
     assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
     assert "already exists" in run("-o", "data.csv")
     assert "such as 2:16" in run("--k", "many")
-    assert "PNG, PDF or SVG" in run("--plot", "out.txt")
+    assert ".png, .pdf or .svg" in run("--plot", "out.txt")
 
 
 def test_the_ranker_is_judged_beside_other_indices(tmp_path):
