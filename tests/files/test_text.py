@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cvicube.files import read_table
+from cvicube.files.text import PIECE
 
 CLEAN = "id,x,y,group\na,0.5,1200.25,u\nb,1.5,-3.5,u\nc,10.25,4.75,v\nd,11.5,2500.5,v\n"
 VALUES = [[0.5, 1200.25], [1.5, -3.5], [10.25, 4.75], [11.5, 2500.5]]
@@ -161,3 +162,15 @@ def test_whatever_pandas_writes_is_read_back(tmp_path_factory, shape, style, hea
     path = tmp_path_factory.getbasetemp() / "written.txt"
     path.write_text(title + frame.to_csv(sep=style[0], decimal=style[1], header=header, index=ids))
     np.testing.assert_allclose(read_table(path).data, frame, rtol=1e-11)
+
+
+def test_a_tall_table_reads_as_one_whatever_falls_at_a_cut(read):
+    def tall(changes):
+        rows = [changes.get(i, f"{i}.5,007,ok") for i in range(PIECE + 20)]
+        return read("\n".join(["x,code,note", *rows]), id_column="note", columns="x", labels=["2"])
+
+    for changes in [{}, {PIECE - 1: f'{PIECE - 1}.5,007,"two\nlines"'}, {PIECE: f"\n# aside\n{PIECE}.5,007,ok, "}]:
+        assert tall(changes).data["x"].tolist() == [i + 0.5 for i in range(PIECE + 20)]
+    assert set(tall({PIECE + 5: "1.5,B,ok"}).labels["2"]) == {"007", "B"}
+    with pytest.raises(ValueError, match=f"line {PIECE + 2}: 4 cells where other rows have 3"):
+        tall({PIECE: "1,5,007,ok"})

@@ -1,8 +1,10 @@
 """What the text in one cell means."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from math import nan
+from typing import Any
 from unicodedata import normalize
 
 _SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"}
@@ -53,8 +55,20 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 def name(cell: object) -> str:
     """Return an id, label or column name as it was before any spreadsheet guard, with 7.0 as 7."""
-    if isinstance(cell, str) and cell.isascii() and "'" not in cell:
+    if isinstance(cell, str) and _is_plain(cell):
         return cell.strip()
     text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
     text = normalize("NFC", text).replace("\xa0", " ")  # what looks the same is the same
     return text[1:].strip() if text.startswith("'") and FORMULA.match(text) else text
+
+
+def names(cells: list[Any]) -> Iterator[str]:
+    """Return the name in each cell."""
+    with suppress(TypeError):  # not all are text
+        if _is_plain("".join(cells)):
+            return map(str.strip, cells)
+    return map(name, cells)
+
+
+def _is_plain(text: str) -> bool:
+    return text.isascii() and "'" not in text

@@ -15,8 +15,9 @@ import pandas as pd
 from cvicube.core.names import look_up
 from cvicube.files.cells import number_like
 from cvicube.files.layout import SPACES, split
+from cvicube.files.lines import Lines
 from cvicube.files.sheet import Hints, Sheet, column_names, some
-from cvicube.files.text import Lines, read_rows, read_text
+from cvicube.files.text import read_rows, read_text
 
 MAX_SPARSE_CELLS = 500_000_000  # 4 GB once dense
 GENES_BY_SAMPLES = ("genes", "samples")
@@ -33,7 +34,7 @@ def read_sheet(path: Path, hints: Hints) -> Sheet:
         else:
             # Bytes that are not UTF-8 stay distinct, so two names never merge.
             with opener(path, "rt", encoding="utf-8-sig", errors="backslashreplace") as text:
-                sheet = _read_lines(Lines.of(str(path), [line.rstrip("\n") for line in text]), suffix, hints)
+                sheet = _read_lines(Lines.of(str(path), text), suffix, hints)
     except (OSError, EOFError, zlib.error) as error:
         raise ValueError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
     if sheet.frame.empty:
@@ -42,14 +43,14 @@ def read_sheet(path: Path, hints: Hints) -> Sheet:
 
 
 def _read_lines(lines: Lines, suffix: str, hints: Hints) -> Sheet:
-    if any("\0" in line for line in lines.text[:100]):
+    if any("\0" in line for line in lines[:100]):
         raise ValueError(f"{lines.source} is not UTF-8 text; save it as CSV UTF-8, or give it its format's extension")
-    first = next((line for line in lines.text if not line.startswith("%")), "").strip().lower()
+    first = next((line for line in lines if not line.startswith("%")), "").strip().lower()
     if first.startswith("@relation"):
         return _arff(lines, hints)
     if first.startswith("!series_"):
         return _geo(lines, hints)
-    if re.fullmatch(r'"?#1\.[23]\W*', first) and len(lines.text) > 2:
+    if re.fullmatch(r'"?#1\.[23]\W*', first) and len(lines) > 2:
         return _gct(lines, hints)
     if suffix in (".cdt", ".pcl") or "\tgweight\t" in first:
         return _cdt(lines, hints)
@@ -58,17 +59,17 @@ def _read_lines(lines: Lines, suffix: str, hints: Hints) -> Sheet:
 
 def _arff(lines: Lines, hints: Hints) -> Sheet:
     """Weka's format. SciPy's reader takes no string attribute and names no line, so the rows go to pandas."""
-    lines = lines.where([not line.lstrip().startswith("%") for line in lines.text])
-    start = next((i + 1 for i, line in enumerate(lines.text) if line.strip().lower().startswith("@data")), None)
-    declared = re.findall(r"""(?im)^\s*@attribute\s+('.*?'|".*?"|[^\s{]+)\s*(\S+)""", "\n".join(lines.text[:start]))
+    lines = lines.where([not line.lstrip().startswith("%") for line in lines])
+    start = next((i + 1 for i, line in enumerate(lines) if line.strip().lower().startswith("@data")), None)
+    declared = re.findall(r"""(?im)^\s*@attribute\s+('.*?'|".*?"|[^\s{]+)\s*(\S+)""", "\n".join(lines[:start]))
     if start is None or not declared:
         raise ValueError(f"{lines.source} lacks the @attribute lines or the @data line of an ARFF file")
     rows, names = lines[start:], column_names(name.strip("'\"") for name, _ in declared)
-    if rows.text and rows.text[0].lstrip().startswith("{"):
+    if rows and rows[0].lstrip().startswith("{"):
         raise rows.error(0, "sparse ARFF is not supported; save the file with every value written out")
     nominal = [name for name, (_, kind) in zip(names, declared, strict=True) if kind.startswith("{")]
-    separator = "," if any("," in line for line in rows.text[:1]) else SPACES
-    quote = '"' if any('"' in line for line in rows.text) else "'"
+    separator = "," if any("," in line for line in rows[:1]) else SPACES
+    quote = '"' if any('"' in line for line in rows) else "'"
     hints = replace(hints, decimal=".", text=[*hints.text, *nominal])
     return replace(read_rows(rows, names, separator, hints, len(names), quote), annotations=nominal)
 
@@ -85,39 +86,39 @@ def _expression(header: str, rows: Lines, hints: Hints, id_at: int = 0, first_sa
 
 def _gct(lines: Lines, hints: Hints) -> Sheet:
     """GenePattern's format. Version 1.3 adds any number of annotations of the genes and of the samples."""
-    sizes = [int(size) for size in re.findall(r"\d+", lines.text[1])]
+    sizes = [int(size) for size in re.findall(r"\d+", lines[1])]
     if len(sizes) not in (2, 4):
         raise lines.error(1, "a GCT file gives its numbers of genes and samples here")
     genes, samples, about_genes, about_samples = [*sizes, 1, 0][:4]
-    sheet = _expression(lines.text[2], lines[3 + about_samples :], hints, first_sample=1 + about_genes)
+    sheet = _expression(lines[2], lines[3 + about_samples :], hints, first_sample=1 + about_genes)
     names = sheet.frame.columns[1 + about_genes :]
     if (len(sheet.frame), len(names)) != (genes, samples):
         found = f"the file holds {len(sheet.frame)} and {len(names)}"
         raise lines.error(1, f"{genes} genes and {samples} samples are declared, but {found}")
-    described = [split(line, "\t") for line in lines.text[3 : 3 + about_samples]]
+    described = [split(line, "\t") for line in lines[3 : 3 + about_samples]]
     sheet.column_labels = _by_sample({row[0]: row[1 + about_genes :] for row in described}, names)
     return sheet
 
 
 def _cdt(lines: Lines, hints: Hints) -> Sheet:
     """Cluster 3.0's format: an optional tree node, the id, a name and a weight come before the samples."""
-    header = [name.upper() for name in re.split(r"[\t;,]", lines.text[0].replace('"', ""))]
+    header = [name.upper() for name in re.split(r"[\t;,]", lines[0].replace('"', ""))]
     id_at = int(header[0] == "GID")
     known = [j for j, name in enumerate(header) if name in ("NAME", "GWEIGHT", "GORDER")]
-    rows = lines[1:].where([not re.match(r'"?(AID|EWEIGHT|EORDER)\b', line) for line in lines.text[1:]])
-    return _expression(lines.text[0], rows, hints, id_at, max([id_at, *known]) + 1)
+    rows = lines[1:].where([not re.match(r'"?(AID|EWEIGHT|EORDER)\b', line) for line in lines[1:]])
+    return _expression(lines[0], rows, hints, id_at, max([id_at, *known]) + 1)
 
 
 def _geo(lines: Lines, hints: Hints) -> Sheet:
     """A GEO series matrix. Its lines about the samples serve as their labels."""
-    table = lines.where([not line.startswith(("!", '"!')) for line in lines.text])
-    if len(table.text) < 2:
+    table = lines.where([not line.startswith(("!", '"!')) for line in lines])
+    if len(table) < 2:
         raise ValueError(f"{lines.source} has no expression values; GEO keeps them in the series' supplementary files")
-    if not any("series_matrix_table_end" in line for line in lines.text[-3:]):
+    if not any("series_matrix_table_end" in line for line in lines[-3:]):
         raise lines.error(-1, "the file is cut short: there is no !series_matrix_table_end")
-    sheet = _expression(table.text[0], table[1:], hints)
+    sheet = _expression(table[0], table[1:], hints)
     described: dict[str, list[str]] = {}
-    for key, *values in (split(line, "\t") for line in lines.text if line.startswith("!Sample_")):
+    for key, *values in (split(line, "\t") for line in lines if line.startswith("!Sample_")):
         if key.startswith("!Sample_characteristics"):
             for j, (trait, _, value) in enumerate(value.partition(":") for value in values):
                 described.setdefault(trait.strip(), [""] * sheet.frame.shape[1])[min(j, sheet.frame.shape[1] - 1)] = (
@@ -152,7 +153,7 @@ def _excel(source: str, file: io.IOBase, hints: Hints) -> Sheet:
             if hints.labels_only or grid.head(100).map(str).map(number_like).any(axis=1).sum() > 1:
                 break  # not a cover page
     text = grid.replace(r"[\r\n]+", " ", regex=True).to_csv(sep="\t", header=False, index=False, lineterminator="\n")
-    sheet = read_text(Lines.of(source, text.split("\n")), hints, "\t")
+    sheet = read_text(Lines.of(source, io.StringIO(text)), hints, "\t")
     if len(names) > 1:
         sheet.notes.insert(0, f"The worksheet is {name!r} (--sheet chooses among {some(names)}).")
     return sheet

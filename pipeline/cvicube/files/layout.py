@@ -3,6 +3,7 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -28,15 +29,15 @@ def split(line: str, separator: str) -> list[str]:
     return line.strip('"').split(separator)
 
 
-def spread(lines: list[str], most: int = 40) -> list[str]:
+def spread(lines: Sequence[str], most: int = 40) -> Sequence[str]:
     """Return a few lines from all through the list."""
     return lines[:: len(lines) // most + 1]
 
 
-def find_separator(lines: list[str], hints: Hints) -> str:
+def find_separator(lines: Sequence[str], hints: Hints) -> str:
     """Return the separator that gives most lines the same width and, of those, lays bare the most numbers."""
-    lines = [line for line in lines[:50] + spread(lines[50:]) if not line.startswith("#")] or lines
-    lines = lines[:8] + spread(lines[8:], 8) if len(lines[-1]) > 10_000 else lines
+    lines = [line for line in [*lines[:50], *spread(lines[50:])] if not line.startswith("#")] or lines
+    lines = [*lines[:8], *spread(lines[8:], 8)] if len(lines[-1]) > 10_000 else lines
     first, body = lines[0], lines[len(lines) // 2 :]
     one_name = re.fullmatch(r"[^,;\t|\d][^,;\t|]*", first)
     if one_name and all(not _is_word(line.strip()) and " " not in line.strip() for line in lines[1:]):
@@ -71,7 +72,7 @@ class Layout:
     numeric: list[int]
 
     @classmethod
-    def of(cls, lines: list[str], separator: str) -> "Layout":
+    def of(cls, lines: Sequence[str], separator: str) -> "Layout":
         lower = spread(lines[len(lines) // 2 :], 8 if len(lines[-1]) > 10_000 else 40)
         rows = [split(line, separator) for line in lower]
         width = _usual_width(rows)
@@ -83,7 +84,7 @@ class Layout:
     def cells(self, line: str) -> list[str]:
         return [cell.strip() for cell in split(line, self.separator)]
 
-    def top(self, lines: list[str], header: bool | None) -> tuple[int | None, int]:
+    def top(self, lines: Sequence[str], header: bool | None) -> tuple[int | None, int]:
         """Return the position of the header, if there is one, and of the first row of data."""
         if not self.numeric and header is not False:  # only a telling name sets a header apart from other text
             for i, line in enumerate(lines[:10]):
@@ -112,7 +113,7 @@ class Layout:
             start += 1
         return best, start
 
-    def end(self, lines: list[str]) -> int:
+    def end(self, lines: Sequence[str]) -> int:
         """Return the position after the last row of data, leaving out totals and footnotes."""
         end = len(lines)
         while end > 2 and self.width > 1:

@@ -59,7 +59,7 @@ def read_points(sheet: Sheet, features: list[str], allow_missing: bool) -> pd.Da
     index = pd.RangeIndex(1, len(frame) + 1, name=ROW)
     if sheet.id_column is not None:
         name = "id" if sheet.id_column.lower().startswith("unnamed") or not sheet.has_header else sheet.id_column
-        index = pd.Index([cells.name(cell) for cell in sheet.frame[sheet.id_column].tolist()], name=name)
+        index = pd.Index(np.fromiter(cells.names(sheet.frame[sheet.id_column].tolist()), object), name=name)
     return pd.DataFrame(values, index, features)
 
 

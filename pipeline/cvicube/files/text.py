@@ -2,61 +2,33 @@
 
 import io
 import re
-from dataclasses import dataclass
-from itertools import chain, compress, zip_longest
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import chain, zip_longest
 
 import numpy as np
 import pandas as pd
 
-from cvicube.core.arrays import Ints
 from cvicube.files import cells
 from cvicube.files.layout import SPACES, Layout, find_separator, split, spread
+from cvicube.files.lines import Lines
 from cvicube.files.roles import names_ids, names_labels
 from cvicube.files.sheet import Hints, Sheet, column_names, count, some
 
-# A lone "" is not filler: it is how CSV writers spell a missing value in a single column.
-_FILLER = re.compile(r'(?!""$)[\s,;|"]*|```.*')
-
-
-@dataclass
-class Lines:
-    """The lines of a file that hold something, and their numbers."""
-
-    source: str
-    text: list[str]
-    numbers: Ints
-
-    @classmethod
-    def of(cls, source: str, text: list[str]) -> "Lines":
-        lines = cls(source, text, np.arange(1, len(text) + 1))
-        lines = lines.where([line[-1:].isdigit() or not _FILLER.fullmatch(line) for line in text])
-        if not lines.text:
-            raise ValueError(f"{source} is empty")
-        return lines
-
-    def where(self, keep: list[bool]) -> "Lines":
-        if all(keep):
-            return self
-        return Lines(self.source, list(compress(self.text, keep)), self.numbers[np.array(keep, dtype=bool)])
-
-    def __getitem__(self, part: slice) -> "Lines":
-        return Lines(self.source, self.text[part], self.numbers[part])
-
-    def error(self, position: int, cause: str) -> ValueError:
-        return ValueError(f"{self.source}, line {self.numbers[position]}: {cause}")
+PIECE = 30_000  # lines parsed at a time
 
 
 def read_text(lines: Lines, hints: Hints, separator: str | None = None) -> Sheet:
     """Read a table that may have a title above it, totals below it, and any common separator and decimal mark."""
-    if len(lines.text) > 1 and (declared := re.fullmatch(r'"?sep=(.)"?\W*', lines.text[0])):
+    if len(lines) > 1 and (declared := re.fullmatch(r'"?sep=(.)"?\W*', lines[0])):
         lines, separator = lines[1:], declared[1]
-    separator = separator or find_separator(lines.text, hints)
-    layout = Layout.of([line for line in lines.text if line[:2] != "# "] or lines.text, separator)
-    header, start = layout.top(lines.text, hints.header)
-    end = max(start, layout.end(lines.text))
+    separator = separator or find_separator(lines, hints)
+    layout = Layout.of(lines.where(~(lines.have(0, "#") & lines.have(1, " "))) or lines, separator)
+    header, start = layout.top(lines, hints.header)
+    end = max(start, layout.end(lines))
     names = [str(j + 1) for j in range(layout.width)]
     if header is not None:
-        names = layout.cells(lines.text[header].removeprefix("# "))
+        names = layout.cells(lines[header].removeprefix("# "))
         names = [""] * layout.lacks_corner(names) + names
         if len(names) < layout.filled:
             cause = f"the header has {count(len(names), 'name')}, but the rows below have {layout.filled} cells"
@@ -64,16 +36,17 @@ def read_text(lines: Lines, hints: Hints, separator: str | None = None) -> Sheet
         names += [""] * (layout.width - len(names))
 
     body = lines[start:end]
-    comments = [line[0] == "#" and len(split(line, separator)) != layout.width for line in body.text]
-    body = body.where([not comment for comment in comments]) if any(comments) else body
+    comments = body.have(0, "#")
+    comments[comments] = [len(split(line, separator)) != layout.width for line in body.where(comments)]
+    body = body.where(~comments)
     sheet = read_rows(body, column_names(names), separator, hints, least=min(layout.width, layout.filled))
     sheet.has_header = header is not None
     spare = [name for name, given in zip(sheet.frame, names, strict=True) if not given or header is None]
-    spare = [name for name in spare[:50] + spare[50:][-50:] if _blank(sheet.frame[name]).all()]
+    spare = [name for name in spare[:50] + spare[50:][-50:] if _is_empty(sheet.frame[name])]
     if spare and len(spare) < len(names):
         sheet.frame = sheet.frame.drop(columns=spare)
 
-    if skipped := [lines.numbers[i] for i in [*range(start), *range(end, len(lines.text))] if i != header]:
+    if skipped := [lines.numbers[i] for i in [*range(start), *range(end, len(lines))] if i != header]:
         sheet.notes.append(f"Skipped as titles, units, totals or remarks: line {some(skipped)}.")
     if header is None:
         sheet.notes.append("There is no header, so the columns are numbered from 1.")
@@ -84,7 +57,7 @@ def read_text(lines: Lines, hints: Hints, separator: str | None = None) -> Sheet
 
 def read_rows(rows: Lines, names: list[str], separator: str, hints: Hints, least: int = 0, quote: str = '"') -> Sheet:
     """Read rows of data under known names. A row must have from `least` cells to one for each name."""
-    if not rows.text:
+    if not rows:
         raise ValueError(f"{rows.source} has a header but no rows of data")
     decimal = hints.decimal or ("." if hints.labels_only else _decimal_mark(rows, separator))
     asked = {name.strip().lower() for name in hints.text}
@@ -93,9 +66,10 @@ def read_rows(rows: Lines, names: list[str], separator: str, hints: Hints, least
         for j, name in enumerate(names)
         if hints.labels_only or name.lower() in asked or names_ids(name) or names_labels(name)
     ]
-    try:
-        frame = pd.read_csv(
-            _stream(rows.text, separator, len(names)),
+
+    def parse(part: Lines) -> pd.DataFrame:
+        return pd.read_csv(
+            _stream(part, separator, len(names)),
             sep=r"\s+" if separator == SPACES else separator,
             header=None,
             decimal=decimal,
@@ -106,16 +80,19 @@ def read_rows(rows: Lines, names: list[str], separator: str, hints: Hints, least
             converters=dict.fromkeys(spelt, str.strip),
             low_memory=False,
         ).iloc[1:]
+
+    try:
+        frame = _in_pieces(parse, rows)
     except pd.errors.ParserError as error:
         raise _malformed(rows, len(names), separator, quote, error) from None
     frame.columns = names
-    if len(frame) == len(rows.text):
+    if len(frame) == len(rows):
         frame.index = rows.numbers
-        for row in np.flatnonzero(_blank(frame.iloc[:, least - 1])) if least else ():
-            if (found := len(split(rows.text[row], separator))) < least:
-                raise rows.error(int(row), f"{count(found, 'cell')} where other rows have {least}")
+        for row in np.flatnonzero(_blank(frame.iloc[:, least - 1])).tolist() if least else ():
+            if (found := len(split(rows[row], separator))) < least:
+                raise rows.error(row, f"{count(found, 'cell')} where other rows have {least}")
     else:  # some quoted cell runs over several lines
-        inside = np.cumsum([0] + [line.count(quote) for line in rows.text[:-1]]) % 2 == 1
+        inside = np.cumsum([0] + [line.count(quote) for line in rows[:-1]]) % 2 == 1
         if len(frame) != (~inside).sum():
             raise rows.error(int(inside.argmax()) - 1, "a quotation mark is not closed")
         frame.index = rows.numbers[~inside]
@@ -123,23 +100,40 @@ def read_rows(rows: Lines, names: list[str], separator: str, hints: Hints, least
     return Sheet(rows.source, frame, decimal=decimal, notes=notes)
 
 
+def _in_pieces(parse: Callable[[Lines], pd.DataFrame], rows: Lines) -> pd.DataFrame:
+    """Return `parse(rows)`, sooner. pandas' own pieces (`low_memory`) mix types and let a long row pass."""
+    if len(rows) > PIECE:
+        with suppress(pd.errors.ParserError):  # a cut may fall inside a quoted cell
+            pieces = [parse(rows[:PIECE])]
+            for start in range(PIECE, len(rows), PIECE):
+                pieces.append(parse(rows[start : start + PIECE]))
+                if not pieces[-1].dtypes.equals(pieces[0].dtypes):
+                    break  # only the whole column can settle its type
+            else:
+                return pd.concat(pieces, ignore_index=True)
+    return parse(rows)
+
+
 def _blank(column: pd.Series) -> pd.Series:
     return column.isna() if column.dtype.kind in "iuf" else column.isin(["", np.nan])
 
 
-def _stream(rows: list[str], separator: str, width: int) -> io.BytesIO:
+def _is_empty(column: pd.Series) -> bool:
+    return _blank(column.head()).all() and _blank(column).all()  # the top settles most
+
+
+def _stream(rows: Lines, separator: str, width: int) -> io.BytesIO:
     """Put a row of zeros first, so that pandas neither cuts a long row to fit nor makes an index of it."""
-    stream, padding = io.BytesIO(), separator + " \t"
+    stream = io.BytesIO()
     stream.write(separator.join("0" * width).encode())
-    for start in range(0, len(rows), 1000):  # small pieces stay in the cache
-        stream.write("\n".join(["", *[row.rstrip(padding) for row in rows[start : start + 1000]]]).encode())
+    stream.writelines(f"\n{block}".encode() for block in rows.blocks(padding=separator + " \t"))
     stream.seek(0)
     return stream
 
 
 def _decimal_mark(rows: Lines, separator: str) -> str:
     """Return the mark that the numbers show or, if they leave it open, the usual one for this separator."""
-    lines = spread(rows.text, 100)
+    lines = spread(rows, 100)
     if separator == "," and not any('"' in line for line in lines):
         return "."
     sample = [[cell.strip() for cell in split(line[:2000], separator)[:50]] for line in lines]
@@ -151,14 +145,14 @@ def _decimal_mark(rows: Lines, separator: str) -> str:
         grouped = next((cell for cell in column if re.fullmatch(r"-?\d+[.,]\d{3}", cell)), "")
         beside_hundreds = any(re.fullmatch(r"-?\d{3}", cell) for cell in column)
         if grouped and (beside_hundreds or ("," in grouped and usual == ".")):
-            row = next(i for i, line in enumerate(rows.text) if grouped in line)
+            row = next(i for i, line in enumerate(rows) if grouped in line)
             raise rows.error(row, f"{grouped!r} could have decimals or thousands; give the decimal mark with --decimal")
         marked |= "," in grouped
     return "," if marked else "."
 
 
 def _malformed(rows: Lines, width: int, separator: str, quote: str, error: Exception) -> ValueError:
-    for position, line in enumerate(rows.text):
+    for position, line in enumerate(rows):
         if line.count(quote) % 2 and "EOF" in str(error):
             return rows.error(position, "a quotation mark is not closed")
         if len(found := split(line.rstrip(separator + " \t"), separator)) > width:
