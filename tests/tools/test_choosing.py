@@ -111,7 +111,7 @@ def quartiles(X, k):
     return X[:, 0].argsort().argsort() * k // len(X)
 
 
-@pytest.mark.parametrize("use", ["em", "fuzzy_cmeans", "complete", KMeans(n_init=1), quartiles], ids=str)
+@pytest.mark.parametrize("use", ["em", "fuzzy_cmeans", "complete", KMeans(n_init=1), quartiles])
 def test_any_algorithm_is_swept(use):
     assert choose_k(four(LINE), use, 5, indices=["silhouette"]).k == 4
 
