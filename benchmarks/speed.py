@@ -1,4 +1,4 @@
-"""Time every algorithm, index family and tool beside its fastest peer. It takes about 20 minutes on an idle machine."""
+"""Time every algorithm, index family and tool beside its fastest peer. It takes about 15 minutes on an idle machine."""
 
 import argparse
 import subprocess
