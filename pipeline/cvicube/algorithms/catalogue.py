@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 from cvicube.algorithms.base import Algorithm
@@ -18,6 +18,7 @@ from cvicube.algorithms.som import som
 from cvicube.algorithms.spanning import density_peaks, density_tree, genie
 from cvicube.core import plugins
 from cvicube.core.component import checked_params
+from cvicube.core.counts import whole_number
 from cvicube.core.names import look_up
 
 
@@ -69,9 +70,8 @@ def algorithm(use: Any, name: str | None = None, k: int | None = None, **params:
         base = replace(base, params=checked_params(name, base.function, 3, params))
     if k is not None and not base.takes_k:
         raise ValueError(f"{name} finds its own number of clusters, so it takes no k")
-    if k is not None and (isinstance(k, bool) or not isinstance(k, Integral) or int(k) < 1):
-        raise ValueError(f"{name}: k = {k!r}: it must be a whole number of at least 1")
-    return replace(base, name=name, family=base.family if name == base.name else name, k=int(k) if k else base.k)
+    k = base.k if k is None else whole_number(f"{name}: k", k, least=1, most=None)
+    return replace(base, name=name, family=base.family if name == base.name else name, k=k)
 
 
 def expand(use: Any, name: str | None = None, sweep: Any = None, **params: Any) -> list[Algorithm]:

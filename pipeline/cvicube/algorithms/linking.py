@@ -15,6 +15,7 @@ from cvicube.jit.lanes import (
     WIDTH,
     Lanes,
     absolute,
+    first_place,
     full,
     least,
     load,
@@ -111,7 +112,7 @@ def _from_origin(coordinates: Floats, i: int, origin: Floats, source: int) -> La
 @inline
 def _first_least(lowest: Lanes, slots: Lanes) -> tuple[float, int]:
     value = least(lowest)
-    return value, int(least(where(lowest == value, slots, math.inf)))
+    return value, first_place(lowest, slots, value)
 
 
 @inline

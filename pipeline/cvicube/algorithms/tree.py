@@ -1,6 +1,5 @@
 """Dendrograms: built once, cut at any k."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from cvicube.core.arrays import Floats, Ints
 from cvicube.core.status import Status, Undefined
 from cvicube.jit import kernel
 from cvicube.jit.arrays import empty, integers, zeros
-from cvicube.jit.lanes import WIDTH, full, greatest, least, load, maximum, padded, positions, where
+from cvicube.jit.lanes import WIDTH, first_place, full, greatest, load, maximum, padded, positions, where
 from cvicube.jit.steps import number_by_appearance
 
 
@@ -49,7 +48,7 @@ def _cut(ends: Ints, heights: Floats, k: int) -> tuple[Ints, int]:
                 where_found = where(highest < load(left, e), positions(e), where_found)
                 highest = maximum(load(left, e), highest)
             if greatest(highest) > 0:  # the first of equal edges, which is the later merge
-                left[int(least(where(highest == greatest(highest), where_found, math.inf)))] = -1.0
+                left[first_place(highest, where_found, greatest(highest))] = -1.0
         clusters, found[ends[v, 0, 0] if edges else 0] = 1, 0.0
         for e in range(edges):
             found[ends[v, 1, e]] = clusters if left[e] < 0 else found[ends[v, 0, e]]

@@ -3,10 +3,12 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from cvicube.core.names import unknown
 from cvicube.core.provenance import describe, is_built_in
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +28,15 @@ class Component:
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}>"
+
+
+def from_entry(axis: str, entry: Any, build: Callable[..., T]) -> T:
+    """Build from a name or object, or from a dict that holds one under `use` beside its parameters."""
+    if not isinstance(entry, dict):
+        return build(entry)
+    if "use" not in entry:
+        raise ValueError(f"{axis}: the entry {entry} needs the key 'use', which says what to run")
+    return build(**entry)
 
 
 def checked_params(owner: str, function: Callable[..., Any], given: int, params: Mapping[str, Any]) -> dict[str, Any]:

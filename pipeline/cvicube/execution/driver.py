@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from cvicube.execution.plan import Plan, cells, cut
-from cvicube.execution.pool import Pool, WorkersDying, timed
+from cvicube.execution.pool import MAX_LOSSES, Pool, WorkersDying, timed
 from cvicube.execution.progress import Progress, note
 from cvicube.execution.quarantine import evaluate_apart, failure
 from cvicube.store import Memory, Store, open_store
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     import xarray as xr
     from distributed import Client
 
-MAX_LOSSES = 4
 MAX_CELLS_GIVEN_UP = 3
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 TICK_SECONDS = 0.5
 PATIENCE_SECONDS = 20
+MAX_LOSSES = 4  # of workers, before one piece of work is given up
 
 
 class WorkersDying(OSError):

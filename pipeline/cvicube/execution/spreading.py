@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from cvicube.execution.pace import Pace
-from cvicube.execution.pool import Pool, WorkersDying
+from cvicube.execution.pool import MAX_LOSSES, Pool, WorkersDying
 from cvicube.execution.progress import Progress
 
 if TYPE_CHECKING:
@@ -13,8 +13,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-MAX_LOSSES = 4
 
 
 def spread(function: Callable[[T], R], items: Iterable[T], client: "Client | None" = None, label: str = "") -> list[R]:

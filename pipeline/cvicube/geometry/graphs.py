@@ -12,7 +12,20 @@ from cvicube.geometry.distances import between
 from cvicube.geometry.partition import Partition
 from cvicube.jit import inline, kernel
 from cvicube.jit.arrays import empty, integers, zeros
-from cvicube.jit.lanes import WIDTH, Lanes, Mask, full, greatest, least, load, maximum, positions, store, where
+from cvicube.jit.lanes import (
+    WIDTH,
+    Lanes,
+    Mask,
+    first_place,
+    full,
+    greatest,
+    least,
+    load,
+    maximum,
+    positions,
+    store,
+    where,
+)
 
 Graph = Literal["mst", "rng", "gabriel"]
 
@@ -68,7 +81,7 @@ def spanning_tree(distances: Floats, floors: Floats) -> tuple[Ints, Floats]:
             store(length, reach, i)
             store(where(closer, newest, load(source, i)), source, i)
             found, shortest = where(length < shortest, positions(i), found), where(length < shortest, length, shortest)
-        newest = _first(shortest, found, least(shortest))
+        newest = first_place(shortest, found, least(shortest))
         parents[newest] = parent = int(source[newest])
         lengths[newest] = max(distances[parent, newest], floors[parent], floors[newest])
         reach[newest], waiting[newest] = math.inf, 0.0
@@ -94,7 +107,7 @@ def _longest_unblocked(distances: Floats, longest: float, gabriel: bool) -> floa
                 found, lengths = where(lengths < length, positions(i), found), maximum(length, lengths)
             if greatest(lengths) <= longest:
                 break
-            b = _first(lengths, found, greatest(lengths))
+            b = first_place(lengths, found, greatest(lengths))
             blocker = _nearest_blocker(distances, a, b, gabriel)
             longest, open_pairs[b] = distances[a, b] if blocker < 0 else longest, 0.0
     return longest
@@ -108,7 +121,7 @@ def _nearest_blocker(distances: Floats, a: int, b: int, gabriel: bool) -> int:
         blocks = _blocks(to_a, load(distances, b, i), full(distances[a, b]), gabriel)
         better = blocks & (to_a < nearest) & (positions(i) < len(distances))
         nearest, found = where(better, to_a, nearest), where(better, positions(i), found)
-    return _first(nearest, found, least(nearest))
+    return first_place(nearest, found, least(nearest))
 
 
 @inline
@@ -116,8 +129,3 @@ def _blocks(to_a: Lanes, to_b: Lanes, length: Lanes, gabriel: bool) -> Mask:
     """Whether a point is inside the lune of an edge; for Gabriel's graph, also in the closed ball across it."""
     in_lune = maximum(to_a, to_b) < length * (1 - _TIE)
     return in_lune & (to_a * to_a + to_b * to_b <= length * length * (1 + _TIE if gabriel else 2.0))
-
-
-@inline
-def _first(values: Lanes, places: Lanes, value: float) -> int:
-    return int(least(where(values == value, places, math.inf)))

@@ -39,7 +39,8 @@ def summarise(points: Points, labels: Ints, k: int) -> Pairs:
         return _as_pairs(by_point, by_cluster)
     shares = max(1, min(_SHARES, 2_000_000 // k**2))
     step = WIDTH * max(1, 12_000 // n)  # enough work in a strip for threads not to queue for the GIL
-    points.strip(0, WIDTH)  # if there is to be a matrix, this fills it before the threads ask for it
+    if points.prefers_matrix:
+        points.strip(0, WIDTH)  # fills the matrix once, before the threads ask for it
 
     def one_share(share: int) -> Floats:
         by_cluster = _nothing_yet(k)

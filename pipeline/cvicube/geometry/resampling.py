@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from cvicube.core.arrays import Floats, Ints, Seeds
-from cvicube.core.caching import cached
+from cvicube.core.caching import Sharing, cached
 from cvicube.core.seeds import seed_for, seeds_for
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry.partition import Partition
@@ -18,12 +18,11 @@ from cvicube.jit.random import shuffle
 _STACK_VALUES = 10_000_000
 
 
-class Splits:
+class Splits(Sharing):
     """One data set's seeded views. They do not depend on the algorithm, so all algorithms share them."""
 
     def __init__(self, points: Points, seed: int) -> None:
         self.points, self.seed = points, seed
-        self._halves: dict[int, Views] = {}
         self._partitions: dict[bytes, Partition] = {}
 
     @cached
@@ -37,10 +36,10 @@ class Splits:
         """Views 0..halvings-1 are the first halves and the rest the second. An odd point sits out."""
         if self.points.n < 4:
             raise Undefined("two halves need at least 4 points", Status.TOO_FEW_POINTS)
-        if halvings not in self._halves:
-            rows = _halve(self.points.n, seeds_for(halvings, self.seed, "halving"))
-            self._halves[halvings] = self.views("halves", rows)
-        return self._halves[halvings]
+        return self.shared(("halves", halvings), lambda: self._halved(halvings))
+
+    def _halved(self, halvings: int) -> Views:
+        return self.views("halves", _halve(self.points.n, seeds_for(halvings, self.seed, "halving")))
 
     def without_each_feature(self) -> Iterator[Views]:
         """All d views, in as few stacks as bounded memory allows."""
@@ -70,12 +69,11 @@ class Splits:
         return self._partitions[key]
 
 
-class Resampling:
+class Resampling(Sharing):
     """What a relative index is given: the `labels` of the whole, and `fit`, which clusters any views again."""
 
     def __init__(self, splits: Splits, labels: Ints, fit: Callable[[Views], Ints]) -> None:
         self.splits, self.points, self.labels, self.fit = splits, splits.points, labels, fit
-        self._halves: dict[int, tuple[Views, Ints, int]] = {}
 
     @cached
     def partition(self) -> Partition:
@@ -83,11 +81,12 @@ class Resampling:
 
     def halves(self, halvings: int) -> tuple[Views, Ints, int]:
         """Return the halves, their labels, and the most clusters that one of them has."""
-        if halvings not in self._halves:
-            views = self.splits.halves(halvings)
-            labels = self.fit(views)
-            self._halves[halvings] = views, labels, int(labels.max()) + 1
-        return self._halves[halvings]
+        return self.shared(("halves", halvings), lambda: self._fitted_halves(halvings))
+
+    def _fitted_halves(self, halvings: int) -> tuple[Views, Ints, int]:
+        views = self.splits.halves(halvings)
+        labels = self.fit(views)
+        return views, labels, int(labels.max()) + 1
 
     @cached
     def without_each_feature(self) -> Ints:

@@ -10,6 +10,7 @@ the loop says what it means, and the order of every sum is fixed:
 `load` and `store` check no bounds, so the last axis of their array must be `padded`.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -169,6 +170,12 @@ def padded(n: int) -> int:
 @inline
 def greatest(values: Lanes) -> float:
     return -least(0.0 - values)
+
+
+@inline
+def first_place(values: Lanes, places: Lanes, value: float) -> int:
+    """Return the least of the `places` whose lane holds `value`: the last step of an argmin or argmax."""
+    return int(least(where(values == value, places, math.inf)))
 
 
 @inline

@@ -32,10 +32,14 @@ class Picture(NamedTuple):
     source: str
 
 
+def check_page_name(path: str | Path, given_as: str = "") -> None:
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"{given_as}{path}: the report is a web page, so its name must end in .html")
+
+
 def write_report(cube: xr.Dataset, path: str | Path) -> None:
     """Write the report of a cube, finished or not."""
-    if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"{path}: the report is a web page, so its name must end in .html")
+    check_page_name(path)
     Path(path).write_text(render_report(cube), encoding="utf-8")
 
 

@@ -5,11 +5,13 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 from html import escape
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
 from cvicube.algorithms import Algorithm, expand
+from cvicube.core.component import from_entry
+from cvicube.core.counts import whole_number
 from cvicube.core.names import unknown
 from cvicube.indices import Index, index
 from cvicube.models import Model, model
@@ -52,8 +54,8 @@ class Study:
             algorithms=_components("algorithms", algorithms, expand),
             indices=_components("indices", indices, lambda use, **params: [index(use, **params)]),
             sigma2=_noise_levels(sigma2),
-            realizations=_whole_number("realizations", realizations, least=1),
-            seed=_whole_number("seed", seed, least=0),
+            realizations=whole_number("realizations", realizations, least=1, most=None),
+            seed=whole_number("seed", seed, least=0, most=None),
             name=str(name),
         )
         if math.prod(self.shape) > MAX_VALUES:
@@ -132,9 +134,7 @@ def _components(axis: str, given: Any, build: Callable[..., list[Any]]) -> tuple
     built = []
     is_one = isinstance(given, str | dict) or not isinstance(given, Iterable) or hasattr(given, "fit")
     for entry in [given] if is_one else given:
-        if isinstance(entry, dict) and "use" not in entry:
-            raise ValueError(f"{axis}: the entry {entry} needs the key 'use', which says what to run")
-        built += build(**entry) if isinstance(entry, dict) else build(entry)
+        built += from_entry(axis, entry, build)
     _check_axis(axis, [component.name for component in built], "; give each its own `name`")
     return tuple(built)
 
@@ -154,9 +154,3 @@ def _check_axis(axis: str, labels: list[Any], advice: str = "") -> None:
     label, count = Counter(labels).most_common(1)[0]
     if count > 1:
         raise ValueError(f"{axis} holds {label!r} {count} times{advice}")
-
-
-def _whole_number(key: str, value: Any, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{key} = {value!r}: it must be a whole number of at least {least}")
-    return int(value)

@@ -8,17 +8,12 @@ import numpy as np
 from cvicube.algorithms import Algorithm, algorithm
 from cvicube.algorithms.foreign import Estimator
 from cvicube.core.arrays import Ints
+from cvicube.core.counts import whole_number
 from cvicube.core.provenance import is_built_in
 from cvicube.core.seeds import rng_for
 from cvicube.geometry import Points, Splits
 
 _BLIND_TO_ROTATION = {"kmeans", "fuzzy_cmeans", "som", "single", "complete", "average", "ward"}
-
-
-def whole_number(name: str, value: Any, least: int, most: int = 1_000_000) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise ValueError(f"{name} = {value!r}: it must be a whole number from {least} to {most:,}")
-    return int(value)
 
 
 def seed_from(random_state: Any) -> int:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from cvicube.core.component import from_entry
 from cvicube.geometry import Points
 from cvicube.indices import Index, index
 from cvicube.indices.defaults import built_in, cost_of, too_costly
@@ -43,6 +44,4 @@ def choose(indices: Any, points: Points | None, labelings: Iterable[Labeling]) -
 
 
 def one_index(use: Any) -> Index:
-    if isinstance(use, dict) and "use" not in use:
-        raise ValueError(f"indices: the entry {use} needs the key 'use', which says what to run")
-    return index(**use) if isinstance(use, dict) else index(use)
+    return from_entry("indices", use, index)

@@ -44,8 +44,10 @@ def calibrate(
 
     for path in filter(None, (output, report)):
         must_be_new(path)
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"--report {report}: the report is a web page, so its name must end in .html")
+    if report:
+        from cvicube.report.page import check_page_name
+
+        check_page_name(report, "--report ")
     ks, table = values_of_k(k), read()
     with optional_client(workers) as client:
         result = tool.calibrate(

@@ -12,13 +12,14 @@ from cvicube.analysis.ranker.panel import USUAL_K
 from cvicube.analysis.ranker.spaces import space
 from cvicube.analysis.ranker.trained import NO_CLUSTERS_FROM
 from cvicube.core.arrays import Ints
+from cvicube.core.counts import whole_number
 from cvicube.geometry import Agreement, Points, Splits, encode
 from cvicube.indices.chance import adjusted_rand
 from cvicube.tools.advice.contest import MAX_K, Entry, entries, own_candidates
 from cvicube.tools.advice.extension import extend
 from cvicube.tools.advice.result import Advice, Clustering
-from cvicube.tools.inputs import as_points
-from cvicube.tools.repeating import sample, seed_from, whole_number
+from cvicube.tools.inputs import as_points, row_ids
+from cvicube.tools.repeating import sample, seed_from
 
 MIN_POINTS = 20
 SAMPLE = 2_000
@@ -64,7 +65,7 @@ def advise(X: Any, k: int | Iterable[int] = USUAL_K, candidates: Any = None, ran
             f"The split is lopsided: its clusters hold from {pick.sizes[-1]:,} to {pick.sizes[0]:,} of the "
             f"{points.n:,} points. The smallest may be outliers and not a class."
         )
-    ids = X.index if isinstance(X, pd.DataFrame | pd.Series) else pd.RangeIndex(points.n)
+    ids = row_ids(X, points.n)
     return Advice(
         pick, shortlist[:_RUNNERS_UP], no_clusters, unfamiliar, table.set_index("rank"), notes, ids, ranked, rows
     )

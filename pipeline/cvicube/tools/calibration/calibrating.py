@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from cvicube.analysis import ranking
 from cvicube.analysis.bootstrap import MIN_REALIZATIONS
 from cvicube.analysis.ranker.panel import USUAL_K
 from cvicube.analysis.ranker.spaces import space
+from cvicube.core.counts import whole_number
 from cvicube.execution import run
 from cvicube.geometry import Splits, encode
 from cvicube.models.fitted import Frame
@@ -19,8 +18,8 @@ from cvicube.tools.advice.extension import extend
 from cvicube.tools.calibration.candidates import contenders, picks
 from cvicube.tools.calibration.likenesses import likenesses
 from cvicube.tools.calibration.result import Calibration, weighted
-from cvicube.tools.inputs import as_points
-from cvicube.tools.repeating import compact, sample, seed_from, whole_number
+from cvicube.tools.inputs import as_points, row_ids
+from cvicube.tools.repeating import compact, sample, seed_from
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -75,6 +74,6 @@ def calibrate(
         labels = encode(extend(points.X, rows, space(known, "given"), labels))
     if not advice.has_clusters:
         notes.insert(0, "There is no evidence of clusters. The ranking holds only if there are some all the same.")
-    ids = X.index if isinstance(X, pd.DataFrame | pd.Series) else pd.RangeIndex(points.n)
+    ids = row_ids(X, points.n)
     chosen = {name: pick.candidate.name for name, pick in own_picks.items()}
     return Calibration(study, cube, about, chosen, labels, ids, left_out, ranked, notes)

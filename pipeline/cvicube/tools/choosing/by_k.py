@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cvicube.analysis.k_rules import Pick
+from cvicube.core.counts import whole_number
 from cvicube.core.names import look_up
 from cvicube.core.plugins import is_reference
 from cvicube.core.seeds import seed_for
@@ -22,7 +23,7 @@ from cvicube.tools.choosing.rules import ACROSS_K, HEADLINE, Curve
 from cvicube.tools.choosing.starts import with_starts
 from cvicube.tools.choosing.sweep import Sweep
 from cvicube.tools.inputs import as_points
-from cvicube.tools.repeating import algorithm_for, sample, seed_from, whole_number
+from cvicube.tools.repeating import algorithm_for, sample, seed_from
 
 if TYPE_CHECKING:
     from distributed import Client

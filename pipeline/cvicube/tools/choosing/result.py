@@ -11,11 +11,11 @@ import pandas as pd
 from cvicube.algorithms import Algorithm
 from cvicube.analysis.k_rules import EDGE, RISING, Pick
 from cvicube.core.arrays import Ints
+from cvicube.core.counts import whole_number
 from cvicube.core.names import look_up
 from cvicube.geometry import Splits
 from cvicube.tools.choosing.rules import HEADLINE
 from cvicube.tools.choosing.sweep import fit_at
-from cvicube.tools.repeating import whole_number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from cvicube import models
+from cvicube.core.counts import whole_number
 from cvicube.core.seeds import rng_for, seed_for
 from cvicube.execution import spread
 from cvicube.indices import INDICES
-from cvicube.tools.repeating import seed_from, whole_number
+from cvicube.tools.repeating import seed_from
 from cvicube.tools.structure.testing import null_test
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ import numpy as np
 from cvicube import algorithms
 from cvicube.algorithms import Algorithm
 from cvicube.analysis.significance import Tail
+from cvicube.core.counts import whole_number
 from cvicube.core.names import look_up
 from cvicube.core.seeds import seed_for
 from cvicube.core.status import Undefined
@@ -17,7 +18,7 @@ from cvicube.indices import Index, index
 from cvicube.models.nulls import Box
 from cvicube.tools.inputs import as_points
 from cvicube.tools.labelings import aligned
-from cvicube.tools.repeating import algorithm_for, compact, sample, seed_from, whole_number
+from cvicube.tools.repeating import algorithm_for, compact, sample, seed_from
 from cvicube.tools.structure import statistics
 from cvicube.tools.structure.hypotheses import HYPOTHESES, Case
 from cvicube.tools.structure.result import LEVEL, NullTest
