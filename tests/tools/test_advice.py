@@ -12,14 +12,13 @@ from sklearn.metrics import adjusted_rand_score
 import cvicube
 from cvicube import advise
 from cvicube.analysis import regret
-from cvicube.analysis.ranker import FEATURES, Ranker, candidates, shipped, with_ranker
+from cvicube.analysis.ranker import FEATURES, Ranker, candidates, shipped, training, with_ranker
 from cvicube.analysis.ranker.spaces import space
 from cvicube.analysis.ranker.trained import SHIPPED
 from cvicube.cli import main
 from cvicube.core.status import Status
 from cvicube.geometry import Points
 from cvicube.models.families import STRUCTURED
-from cvicube.tools.advice import training
 from cvicube.tools.advice.extension import extend
 
 BLOBS, TRUTH = make_blobs(120, centers=[[0, 0], [8, 0], [0, 9]], random_state=0)

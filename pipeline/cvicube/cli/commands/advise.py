@@ -55,7 +55,7 @@ def train_ranker(
     workers: Workers = None,
 ) -> None:
     """Train the ranker of `advise` again, from simulations alone."""
-    from cvicube.tools.advice.training import REALIZATIONS, train
+    from cvicube.analysis.ranker.training import REALIZATIONS, train
 
     must_be_new(output)
     with optional_client(workers) as client:

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cvicube.analysis.ranker import FEATURES, Ranker, candidates
 from cvicube.analysis.ranker.context import distinct, in_context
-from cvicube.analysis.ranker.features import NAMES
+from cvicube.analysis.ranker.features import FEATURES, NAMES
+from cvicube.analysis.ranker.panel import candidates
 from cvicube.analysis.ranker.perceptron import Example, Layers, learn
-from cvicube.analysis.ranker.trained import NO_CLUSTERS_FROM, as_bytes, judge, remoteness
+from cvicube.analysis.ranker.trained import NO_CLUSTERS_FROM, Ranker, as_bytes, judge, remoteness
 from cvicube.core.arrays import Floats
 from cvicube.core.seeds import rng_for
 from cvicube.execution import spread
