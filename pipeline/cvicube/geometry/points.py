@@ -1,8 +1,10 @@
 """One data set, and what can be computed from it without labels."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.caching import Sharing, cached
@@ -21,10 +23,40 @@ class Points(Sharing):
     The values are trusted to be finite. Asking for what the input cannot give raises `Undefined`.
     """
 
-    def __init__(self, values: Floats, metric: Any = "euclidean") -> None:
+    def __init__(
+        self,
+        values: Any,
+        metric: Any = "euclidean",
+        *,
+        ids: Any = None,
+        features: Any = None,
+        notes: Iterable[str] = (),
+        steps: Iterable[str] = (),
+        graph: Any = None,
+    ) -> None:
+        values = values.toarray() if hasattr(values, "toarray") else values
         self.values = np.require(values, np.float64, ["C", "W", "E"])  # kernels are compiled for this one layout
         self.metric = metric
         self.n = len(values)
+        self.notes, self.steps, self.graph = tuple(notes), tuple(steps), graph
+        self._ids, self._features = ids, features
+
+    @cached
+    def ids(self) -> pd.Index:
+        """The rows' names, or else their numbers from 0."""
+        return pd.RangeIndex(self.n) if self._ids is None else pd.Index(self._ids)
+
+    @cached
+    def features(self) -> pd.Index:
+        """The columns' names, or else their numbers from 0. Distances alone have none."""
+        if self._features is None:
+            return pd.RangeIndex(0 if self.metric == "precomputed" else self.values.shape[1])
+        return pd.Index(self._features)
+
+    def replace(self, **changes: Any) -> "Points":
+        """Return these points with some of the constructor's arguments changed, and with nothing cached."""
+        kept = {"values": self.values, "metric": self.metric, "ids": self._ids, "features": self._features}
+        return Points(**kept | {"notes": self.notes, "steps": self.steps, "graph": self.graph} | changes)
 
     @property
     def has_coordinates(self) -> bool:
@@ -41,11 +73,21 @@ class Points(Sharing):
         return self.X.shape[1]
 
     def subset(self, rows: Ints) -> "Points":
-        return Points(self.values[rows] if self.has_coordinates else self.values[np.ix_(rows, rows)], self.metric)
+        values = self.values[rows] if self.has_coordinates else self.values[np.ix_(rows, rows)]
+        graph = None if self.graph is None else self.graph[rows][:, rows]
+        return self.replace(values=values, ids=self.ids[rows], graph=graph)
+
+    def between(self, rows: Ints, others: Ints) -> Floats:
+        """Return the distances from each of `rows` to each of `others`."""
+        if not self.has_coordinates:
+            return self.values[np.ix_(rows, others)]
+        return between(self.X[rows], self.X[others], self.metric)[:, : len(others)]
 
     def under(self, metric: Any) -> "Points":
         """Return the same points under another metric."""
-        return self if metric == self.metric else self.shared(("under", metric), lambda: Points(self.X, metric))
+        if metric == self.metric:
+            return self
+        return self.shared(("under", metric), lambda: self.replace(values=self.X, metric=metric))
 
     @cached
     def identical(self) -> bool:
