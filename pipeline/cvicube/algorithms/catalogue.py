@@ -8,10 +8,13 @@ from typing import Any
 
 from cvicube.algorithms.base import Algorithm
 from cvicube.algorithms.communities import graph_spectral, paris
+from cvicube.algorithms.factorization import nmf
 from cvicube.algorithms.foreign import Estimator, Function
 from cvicube.algorithms.fuzzy import fuzzy_cmeans
 from cvicube.algorithms.hierarchy import average, complete, single, ward
 from cvicube.algorithms.kmeans import kmeans
+from cvicube.algorithms.leiden import leiden
+from cvicube.algorithms.medoids import pam
 from cvicube.algorithms.mixture import em
 from cvicube.algorithms.morphology import morphology
 from cvicube.algorithms.som import som
@@ -27,7 +30,7 @@ def _built_in(function: Any, name: str | None = None, **params: Any) -> Algorith
 
 
 FAMILIES = [
-    *map(_built_in, (kmeans, fuzzy_cmeans, som, em, single, complete, average, ward)),
+    *map(_built_in, (kmeans, pam, fuzzy_cmeans, som, em, nmf, single, complete, average, ward)),
     *map(_built_in, (genie, density_tree, density_peaks, graph_spectral, paris)),
 ]
 PAPER = [
@@ -43,7 +46,7 @@ PAPER = [
     _built_in(em, "em[pooled]", covariance="pooled", init="random"),
     _built_in(em, "em[diag]", covariance="spherical", init="random"),
 ]
-WITHOUT_K = [replace(_built_in(morphology), takes_k=False)]
+WITHOUT_K = [replace(_built_in(function), takes_k=False) for function in (leiden, morphology)]
 ALGORITHMS = {entry.name: entry for entry in FAMILIES + WITHOUT_K + PAPER}
 # Named here and imported on use, as scikit-learn is slow to load.
 FROM_SCIKIT_LEARN = {
