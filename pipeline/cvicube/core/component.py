@@ -1,14 +1,17 @@
 """What models, algorithms and indices have in common: a name, a function and its parameters."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, TypeVar
 
 from cvicube.core.names import unknown
 from cvicube.core.provenance import describe, is_built_in
 
 T = TypeVar("T")
+C = TypeVar("C", bound="Component")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +40,23 @@ def from_entry(axis: str, entry: Any, build: Callable[..., T]) -> T:
     if "use" not in entry:
         raise ValueError(f"{axis}: the entry {entry} needs the key 'use', which says what to run")
     return build(**entry)
+
+
+def as_list(given: Any, most: int | None = None) -> list[Any]:
+    """Return one entry, or the first `most` of several, as a list. A pipeline is one entry."""
+    is_one = isinstance(given, str | dict) or not isinstance(given, Iterable) or hasattr(given, "fit")
+    return [given] if is_one else list(islice(given, most))
+
+
+def components(axis: str, given: Any, build: Callable[..., list[C]]) -> list[C]:
+    """Return all that one entry, or several, build. There must be some, and their names must differ."""
+    built = [one for entry in as_list(given) for one in from_entry(axis, entry, build)]
+    if not built:
+        raise ValueError(f"{axis} is empty; give at least one")
+    name, count = Counter(one.name for one in built).most_common(1)[0]
+    if count > 1:
+        raise ValueError(f"{axis} holds {name!r} {count} times; give each its own `name`")
+    return built
 
 
 def checked_params(owner: str, function: Callable[..., Any], given: int, params: Mapping[str, Any]) -> dict[str, Any]:

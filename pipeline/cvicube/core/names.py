@@ -26,3 +26,8 @@ def look_up(kind: str, name: str, table: Mapping[str, T]) -> T:
         if key.lower() == str(name).strip().lower():
             return entry
     raise unknown(kind, name, table)
+
+
+def one_of(kind: str, name: str, valid: Iterable[T]) -> T:
+    """Return the valid spelling of a name, whatever its letter case."""
+    return look_up(kind, name, {str(one): one for one in valid})

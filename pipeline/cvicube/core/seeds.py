@@ -1,10 +1,13 @@
 """Seeds come from names, so a result depends on what it is and not on where or when it is computed."""
 
 from hashlib import blake2b, shake_128
+from typing import TypeAlias
 
 import numpy as np
 
 from cvicube.core.arrays import Seeds
+
+RandomState: TypeAlias = "int | np.integer | np.random.Generator | np.random.RandomState | None"
 
 
 def seed_for(*names: object) -> int:
@@ -19,6 +22,15 @@ def seeds_for(count: int, *names: object) -> Seeds:
 
 def rng_for(*names: object) -> np.random.Generator:
     return np.random.default_rng(seed_for(*names))
+
+
+def seed_from(random_state: RandomState) -> int:
+    """Return an integer as it is, or one drawn from a NumPy generator or, for None, from the system."""
+    if isinstance(random_state, int | np.integer) and not isinstance(random_state, bool):
+        return int(random_state)
+    if random_state is None or isinstance(random_state, np.random.Generator | np.random.RandomState):
+        return int(np.random.default_rng(random_state).integers(2**63))
+    raise ValueError(f"random_state = {random_state!r}: give a whole number, a NumPy generator or None")
 
 
 def _spelling(names: tuple[object, ...]) -> bytes:

@@ -27,3 +27,10 @@ class Undefined(ValueError):
     def __init__(self, reason: str, status: Status = Status.NOT_FINITE) -> None:
         super().__init__(reason)
         self.status = status
+
+
+def as_undefined(name: str, problem: Exception) -> Undefined:
+    """Apply the tools' one rule for an index that raises: `Undefined` is a missing value, and all else an error."""
+    if isinstance(problem, Undefined):
+        return problem
+    raise ValueError(f"{name} raised {type(problem).__name__}: {problem}") from problem

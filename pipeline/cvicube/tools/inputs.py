@@ -43,7 +43,8 @@ def as_points(X: Any, metric: Any = "euclidean") -> Points:
         if (blank := (values == (values[:, :1] if constant else 0)).all(axis=1)).any():
             fault = "is constant" if constant else "is all zeros"
             raise ValueError(f"{_name(X, 0, int(blank.argmax()))} {fault}, so its {metric} distance is undefined")
-    return Points(values, metric)
+    ids = X.index if isinstance(X, pd.DataFrame | pd.Series) and len(X) == len(values) else None
+    return Points(values, metric, ids=ids, features=X.columns if isinstance(X, pd.DataFrame) else None)
 
 
 def row_ids(X: Any, n: int) -> pd.Index:
