@@ -1,7 +1,7 @@
 """Evaluating indices: the one place where they are called."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,13 +21,17 @@ def measure(
     partition: Partition | None,
     agreement: Agreement | None = None,
     resampling: Resampling | None = None,
+    starting: Callable[[int], object] | None = None,
 ) -> Scores:
+    """Score one partition. `starting` is told each index's position just before it runs."""
     subjects = {"internal": partition, "relative": resampling, "external": agreement}
     degenerate = _degeneracy(partition) if partition else None
     values = [math.nan] * len(indices)
     problems: dict[int, Exception] = {}
     with np.errstate(all="ignore"):
         for i, index in enumerate(indices):
+            if starting:
+                starting(i)
             try:
                 subject = subjects[index.kind]
                 if subject is None:

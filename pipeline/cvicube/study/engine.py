@@ -1,13 +1,13 @@
 """The only engine: draw, fit, score."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cvicube.algorithms import Algorithm
+from cvicube.algorithms import Algorithm, Fit
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.seeds import rng_for, seed_for
 from cvicube.core.status import Status, Undefined
@@ -53,10 +53,24 @@ def fit_and_score(
     splits: Splits, algorithm: Algorithm, k: int | None, indices: Sequence[Index], truth: Ints | None = None
 ) -> tuple[Ints, Scores]:
     """Cluster one data set and score the result. What algorithms can share is cached on `splits`."""
-    labels = algorithm.fit(splits.whole, k).labels[0]
+    fit = algorithm.fit(splits.whole, k)
+    agreement = None if truth is None else Agreement(truth, fit.labels[0])
+    return fit.labels[0], score_fit(splits, algorithm, k, fit, indices, agreement)
+
+
+def score_fit(
+    splits: Splits,
+    algorithm: Algorithm,
+    k: int | None,
+    fit: Fit,
+    indices: Sequence[Index],
+    agreement: Agreement | None = None,
+    starting: Callable[[int], object] | None = None,
+) -> Scores:
+    """Return one row of the table of candidates by indices, for a study's cell as for a tool."""
+    labels = fit.labels[0]
     resampling = Resampling(splits, labels, lambda views: algorithm.fit(views, k).labels)
-    agreement = None if truth is None else Agreement(truth, labels)
-    return labels, measure(indices, splits.partition(labels), agreement, resampling)
+    return measure(indices, splits.partition(labels), agreement, resampling, starting)
 
 
 def evaluate(study: Study, block: Block) -> Results:
