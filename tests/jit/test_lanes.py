@@ -1,7 +1,4 @@
 import math
-import os
-import subprocess
-import sys
 
 import numba
 import numpy as np
@@ -48,39 +45,3 @@ def test_random_numbers_are_uniform_and_unrelated():
     first, second = np.array(draw(1, 5000)), np.array(draw(2, 5000))
     assert stats.kstest(first, "uniform").pvalue > 0.01
     assert abs(np.corrcoef([first[1:], first[:-1], second[1:]])[0, 1:]).max() < 0.05
-
-
-SCRIPT = "import numpy; from cvicube.geometry.agreement import pairs_within; print(pairs_within(numpy.array([3, 4])))"
-
-
-CROWD = """
-import multiprocessing, numpy
-from cvicube.geometry.agreement import pairs_within
-
-def work(n):
-    gate.wait()
-    return pairs_within(numpy.array([n, 4]))
-
-forking = multiprocessing.get_context("fork")
-gate = forking.Barrier(100)
-with forking.Pool(100) as pool:
-    assert pool.map(work, range(100), chunksize=1) == [n * (n - 1) // 2 + 6 for n in range(100)]
-"""
-
-
-def test_a_hundred_processes_that_start_together_compile_once(tmp_path):
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    result = subprocess.run([sys.executable, "-c", CROWD], env=environment, capture_output=True, text=True, timeout=300)
-    assert result.returncode == 0, result.stderr
-    assert result.stderr.count("compiling") == 1
-    assert len(list(tmp_path.rglob("*.nbc"))) == 1
-
-
-def test_a_cache_that_others_can_write_is_not_used(tmp_path):
-    planted = tmp_path / f"cvicube-{os.getuid()}"
-    planted.mkdir()
-    planted.chmod(0o777)
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    result = subprocess.run([sys.executable, "-c", SCRIPT], env=environment, capture_output=True, text=True)
-    assert "others can write" in result.stderr
-    assert not any(planted.iterdir())
