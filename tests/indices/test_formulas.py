@@ -176,16 +176,15 @@ def test_dunn_owa_is_finite_and_grows_when_no_neighbour_is_in_another_cluster():
 @given(clusterings(least=2))
 def test_dbcv(case):
     X, labels, _ = case
-    D, d, cores, inner, sparseness = cdist(X, X), X.shape[1], np.zeros(len(X)), {}, {}
+    D, d, cores, inner, sparseness = cdist(X, X, "sqeuclidean"), X.shape[1], np.zeros(len(X)), {}, {}
     for c in set(labels):
         rows = np.flatnonzero(labels == c)
         for i in rows:
             cores[i] = np.mean([D[i, j] ** -d for j in rows if j != i]) ** (-1 / d)
-        edges, tree_of = [], {i: i for i in rows}
-        for reach, _, i, j in sorted((max(D[i, j], *cores[[i, j]]), D[i, j], i, j) for i, j in combinations(rows, 2)):
-            if tree_of[i] != tree_of[j]:  # Kruskal's method
-                edges.append((reach, i, j))
-                tree_of = {point: tree_of[i] if tree == tree_of[j] else tree for point, tree in tree_of.items()}
+        edges, tree = [], [rows[0]]
+        while rest := [j for j in rows if j not in tree]:  # Prim's method, with ties broken as the authors' code does
+            edges.append(min(((max(D[i, j], *cores[[i, j]]), j, i) for j in rest for i in tree), key=lambda e: e[0]))
+            tree.append(edges[-1][1])
         inner[c] = [i for i in rows if sum(i in edge[1:] for edge in edges) > 1] or list(rows)
         sparseness[c] = max([edge for edge in edges if set(edge[1:]) <= set(inner[c])] or edges)[0]
     expected = 0

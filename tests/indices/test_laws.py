@@ -8,11 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import cvicube
-from cvicube.indices import INDICES
+from cvicube.indices import INDICES, annotated
 from cvicube.indices.direction import observed_direction
 from point_sets import blobs, seeds
 
 RANDOM_SPLITS = [name for name, index in INDICES.items() if index.kind == "relative" and index.cost != "features"]
+BY_ROW_ORDER = [*RANDOM_SPLITS, "dbcv"]  # the first row is the root of its authors' spanning tree
 # The power of the unit of length that an index carries, for 3 features. The rest have none.
 POWERS = {
     -1: ["sd"],
@@ -41,13 +42,13 @@ def test_order_numbering_origin_and_unit_change_nothing(seed, k, log_unit, offse
     rng, unit = np.random.default_rng(seed), 10**log_unit
     labels = np.where(rng.random(len(X)) < 0.1, rng.permutation(truth), truth)
     before = cvicube.score(X, labels, truth, algorithm="average")
-    assert set(before.index) == set(INDICES)
+    assert set(before.index) == {name for name in INDICES if INDICES[name].needs not in ("memberships", "annotation")}
     assert not before.attrs["undefined"]
 
     rows, names = rng.permutation(len(X)), rng.permutation(list("abcd"))
     moved = (X[:, rng.permutation(3)] + offset) * unit
     after = cvicube.score(moved[rows], names[labels][rows], 7 - truth[rows], algorithm="average")
-    after[RANDOM_SPLITS] = cvicube.score(moved, names[labels], indices=RANDOM_SPLITS, algorithm="average")
+    after[BY_ROW_ORDER] = cvicube.score(moved, names[labels], indices=BY_ROW_ORDER, algorithm="average")
     for power, its_indices in POWERS.items():
         after[its_indices] /= unit**power
     for name, multiple in SHIFTS.items():
@@ -80,5 +81,12 @@ def test_what_an_index_says_it_needs_is_what_it_needs():
 
 def test_every_index_works_in_a_study():
     model = cvicube.model("gaussians", means=[0, 3], d=3, sizes=60)
-    cube = cvicube.run(cvicube.Study(model, "kmeans", list(INDICES), realizations=2))
+    cube = cvicube.run(
+        cvicube.Study(
+            model,
+            "em",
+            annotated([one for one in INDICES.values() if one.needs != "memberships"], np.arange(120) % 2),
+            realizations=2,
+        )
+    )
     assert cube["score"].notnull().all()

@@ -1,14 +1,15 @@
 """An algorithm: a named way to cluster, with its parameters."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cvicube.algorithms.fit import Fit
+from cvicube.algorithms.foreign import Estimator
 from cvicube.core.component import Component
 from cvicube.core.seeds import seeds_for
 from cvicube.core.status import Status, Undefined
-from cvicube.geometry import Views
+from cvicube.geometry import Points, Views
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +29,16 @@ class Algorithm(Component):
             raise Undefined(f"k = {k} is more than the n = {views.n} points to cluster", Status.TOO_FEW_POINTS)
         seeds = seeds_for(views.count, views.seed, self.family, k)
         return self.function(views, k and int(k), seeds, **self.params)
+
+    def unwrapped(self, points: Points, seed: int = 0) -> tuple["Algorithm", Points]:
+        """Return a pipeline's clusterer under the same name, and the points in the space where it works.
+
+        Any other algorithm comes back as it is, with the same points.
+        """
+        if not isinstance(self.function, Estimator) or not hasattr(self.function.wrapped, "steps"):
+            return self, points
+        last, points = self.function.last_step(points, seed, dict(self.params))
+        return replace(self, function=last, params={}).unwrapped(points, seed)
 
     def definition(self) -> dict[str, Any]:
         return super().definition() | {"family": self.family, "k": self.k}

@@ -10,6 +10,7 @@ from cvicube.algorithms.kmeans import Count
 from cvicube.core.arrays import Floats, Seeds
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Views, encode
+from cvicube.geometry.memberships import put_in_label_order
 
 _SPLIT = "nmf needs non-negative values, so each feature was split into its positive and its negative part"
 
@@ -31,6 +32,7 @@ def nmf(
         X = views[v].X
         shares[v] = _shares(np.c_[X, -X].clip(min=0) if signed else X, k, seed, loss, iterations).T
     labels = np.stack([encode(largest) for largest in shares.argmax(axis=1)])
+    put_in_label_order(shares, labels)
     return Fit(labels, memberships=shares, note=_SPLIT if signed else None)
 
 

@@ -6,19 +6,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cvicube.algorithms.fit import Fit
-from cvicube.core.arrays import Ints, Seeds
+from cvicube.core.arrays import Floats, Ints, Seeds
 from cvicube.core.caching import cached
 from cvicube.core.component import checked_params
 from cvicube.core.names import unknown
+from cvicube.core.provenance import describe
 from cvicube.geometry import Points, Views, encode
-from cvicube.geometry.distances import between
+from cvicube.geometry.memberships import as_memberships, put_in_label_order
 
 
 @dataclass(frozen=True)
 class Function:
-    """`f(X)` or `f(X, k)`, which may also take `rng`, `seed` or `random_state`, and returns a label for each row."""
+    """`f(X)` or `f(X, k)`, which may also take `rng`, `seed` or `random_state`, and returns a label for each row,
+    or a row of memberships for each."""
 
     wrapped: Callable[..., Any]
 
@@ -39,8 +42,12 @@ class Function:
         return supplied | ({"rng": np.random.default_rng(seed)} if "rng" in self._arguments else {})
 
     def __call__(self, views: Views, k: int | None, seeds: Seeds, **params: Any) -> Fit:
-        def cluster(points: Points, seed: int) -> Any:
-            return self.wrapped(points.values, **self._supplied(k, seed) | params)
+        def cluster(points: Points, seed: int) -> tuple[Any, Floats | None]:
+            found = np.asarray(self.wrapped(points.values, **self._supplied(k, seed) | params))
+            if found.ndim != 2 or found.shape[1] == 1:
+                return found, None
+            memberships = as_memberships(found, points.n)
+            return memberships.argmax(axis=1), memberships
 
         return _each_view(views, seeds, cluster)
 
@@ -55,16 +62,23 @@ class Estimator:
     def _own(self) -> dict[str, Any]:
         return self.wrapped.get_params()
 
+    @cached
+    def _final(self) -> tuple[str, Any]:
+        """The prefix of the clusterer's settings, and the clusterer: the estimator, or a pipeline's last step."""
+        prefix, final = "", self.wrapped
+        while hasattr(final, "steps"):
+            prefix, final = f"{prefix}{final.steps[-1][0]}__", final.steps[-1][1]
+        return prefix, final
+
     def k_parameter(self, params: dict[str, Any]) -> str | None:
-        """Name the setting for k: the estimator's own, or that of a pipeline's last step."""
-        last = f"{self.wrapped.steps[-1][0]}__" if hasattr(self.wrapped, "steps") else ""
+        """Name the clusterer's setting for k."""
+        last = self._final[0]
         name = next((last + name for name in ("n_clusters", "n_components") if last + name in self._own), None)
         return name if name and (self._own | params)[name] is not None else None
 
     def own_k(self) -> int | None:
         """Return the k that the estimator was given, if that is not its class's default."""
-        name = self.k_parameter({})
-        final = self.wrapped.steps[-1][1] if hasattr(self.wrapped, "steps") else self.wrapped
+        name, final = self.k_parameter({}), self._final[1]
         if name is None:
             return None
         default = inspect.signature(type(final)).parameters[name.rpartition("__")[2]].default
@@ -84,25 +98,51 @@ class Estimator:
 
     def __call__(self, views: Views, k: int | None, seeds: Seeds, **params: Any) -> Fit:
         name, settings = self.k_parameter(params), self._own | params
-        unseeded = [key for key, value in settings.items() if key.endswith("random_state") and value is None]
         takes_distances = "precomputed" in (settings.get("metric"), settings.get("affinity"))
 
-        def cluster(points: Points, seed: int) -> Any:
-            estimator = self._copy(params | ({name: k} if name else {}) | dict.fromkeys(unseeded, seed % 2**32))
-            return estimator.fit_predict(points.distances if takes_distances else points.X)
+        def cluster(points: Points, seed: int) -> tuple[Any, Floats | None]:
+            estimator = self._copy(params | ({name: k} if name else {}) | _seeds(settings, seed))
+            X = points.distances if takes_distances else points.X
+            labels, is_fuzzy = estimator.fit_predict(X), views.count == 1 and hasattr(estimator, "predict_proba")
+            return labels, estimator.predict_proba(X) if is_fuzzy else None
 
         return _each_view(views, seeds, cluster)
 
+    def last_step(self, points: Points, seed: int, params: dict[str, Any]) -> tuple["Estimator", Points]:
+        """Return a pipeline's clusterer, and the points as the steps before it leave them."""
+        pipeline = self._copy(params)
+        before, last = pipeline[:-1], Estimator(pipeline[-1])
 
-def _each_view(views: Views, seeds: Seeds, cluster: Callable[[Points, int], Any]) -> Fit:
+        def transform() -> Points:
+            named = not isinstance(points.features, pd.RangeIndex)  # a step may pick columns by name
+            X = pd.DataFrame(points.X, columns=points.features, copy=True) if named else points.X.copy()
+            values = before.set_params(**_seeds(before.get_params(), seed)).fit_transform(X)
+            names = ", ".join(type(step).__name__ for _, step in before.steps if step not in (None, "passthrough"))
+            steps = (*points.steps, f"The pipeline's steps before its clusterer were applied: {names}.")
+            metric = "precomputed" if last._own.get("metric") == "precomputed" else points.metric
+            return points.replace(values=values, metric=metric, features=None, graph=None, steps=steps)
+
+        return last, points.shared((repr(describe(before.steps)), seed), transform) if len(before) else points
+
+
+def _seeds(settings: dict[str, Any], seed: int) -> dict[str, int]:
+    return {key: seed % 2**32 for key, value in settings.items() if key.endswith("random_state") and value is None}
+
+
+def _each_view(views: Views, seeds: Seeds, cluster: Callable[[Points, int], tuple[Any, Floats | None]]) -> Fit:
     labels, noise = np.empty((views.count, views.n), np.int64), 0
     for v, seed in enumerate(seeds.tolist()):
-        found = np.asarray(cluster(views[v], seed))  # a copy, so that no plug-in can change the points for the next
+        found, shares = cluster(views[v], seed)  # a copy, so that no plug-in can change the points for the next
+        found = np.asarray(found)
         labels[v] = encode(found, views.n)
         if found.dtype.kind in "if" and (unplaced := found == -1).any():
             labels[v], noise = attach(views[v], labels[v], unplaced), int(unplaced.sum())
     note = f"{noise:,} of the {views.n:,} points were noise, and joined the nearest cluster"
-    return Fit(labels, note=note if noise else None)
+    memberships = None
+    if shares is not None and views.count == 1:
+        memberships = np.array(shares.T[None], np.float64, order="C")
+        put_in_label_order(memberships, labels)
+    return Fit(labels, memberships=memberships, note=note if noise else None)
 
 
 def attach(points: Points, labels: Ints, unplaced: Any) -> Ints:
@@ -110,9 +150,5 @@ def attach(points: Points, labels: Ints, unplaced: Any) -> Ints:
     placed, noise = np.flatnonzero(~unplaced), np.flatnonzero(unplaced)
     if len(placed):
         for rows in np.array_split(noise, 1 + len(noise) * len(placed) // 10_000_000):
-            if points.has_coordinates:
-                distances = between(points.X[rows], points.X[placed], points.metric)[:, : len(placed)]
-            else:
-                distances = points.distances[np.ix_(rows, placed)]
-            labels[rows] = labels[placed[distances.argmin(axis=1)]]
+            labels[rows] = labels[placed[points.between(rows, placed).argmin(axis=1)]]
     return encode(labels)

@@ -8,6 +8,7 @@ from annotated_types import Gt
 from cvicube.algorithms.fit import Fit
 from cvicube.core.arrays import Floats, Ints, Seeds
 from cvicube.geometry import Views
+from cvicube.geometry.memberships import put_in_label_order
 from cvicube.jit import inline, kernel
 from cvicube.jit.arrays import empty, integers, zeros
 from cvicube.jit.lanes import (
@@ -35,6 +36,7 @@ def fuzzy_cmeans(
 ) -> Fit:
     """Fuzzy c-means with fuzzifier b, from k-means++ centres, until no membership moves by `tolerance`."""
     labels, padded = _fuzzy_cmeans(views.columns, views.n, k, seeds, b, tolerance)
+    put_in_label_order(padded, labels)
     memberships = padded[:, :, : views.n]
     collapsed = k > 1 and views.count == 1 and memberships.max() < 1 / k + 0.02
     return Fit(labels, memberships=memberships, note=_COLLAPSED if collapsed else None)

@@ -10,6 +10,7 @@ from cvicube.algorithms.kmeans import Count, Init, kmeans
 from cvicube.core.arrays import Floats, Ints, Seeds
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Views
+from cvicube.geometry.memberships import put_in_label_order
 from cvicube.jit import inline, kernel
 from cvicube.jit.arrays import empty, integers, zeros
 from cvicube.jit.lanes import WIDTH, exp, full, load, maximum, minimum, positions, product, sqrt, store, total, where
@@ -49,6 +50,7 @@ def em(
         raise Undefined(f"full covariances take at most {MAX_FULL_FEATURES:,} features, not {d:,}", Status.SKIPPED)
     start = kmeans(views, k, seeds, starts, init).labels
     labels, memberships, log_likelihood = fit_from_labels(views.columns, start, k, shape, tolerance)
+    put_in_label_order(memberships, labels)
     variances = (1, k, k * d, k * d * (d + 1) // 2)[shape]
     return Fit(labels, None, memberships[:, :, : views.n], log_likelihood, k * d + k - 1 + variances)
 

@@ -2,9 +2,10 @@
 
 from cvicube.geometry.agreement import Agreement
 from cvicube.geometry.labels import encode
+from cvicube.geometry.memberships import FuzzyPartition
 from cvicube.geometry.partition import Partition
 from cvicube.geometry.points import Points
 from cvicube.geometry.resampling import Resampling, Splits
 from cvicube.geometry.views import Views
 
-__all__ = ["Agreement", "Partition", "Points", "Resampling", "Splits", "Views", "encode"]
+__all__ = ["Agreement", "FuzzyPartition", "Partition", "Points", "Resampling", "Splits", "Views", "encode"]

@@ -16,12 +16,15 @@ from cvicube.jit.lanes import WIDTH, full, load, maximum, minimum, padded, store
 def sparseness_and_separation(p: Partition) -> tuple[Floats, Floats]:
     """For each cluster, its tree's longest inner edge, and the least reach from its inner points to another's.
 
-    Leaves are not inner, unless a tree has nothing else. A cluster of one point takes no part.
+    Leaves are not inner, unless a tree has nothing else. A cluster of one point takes no part. As in the authors' code,
+    lengths are squared distances, and of equally long edges a tree takes the first that it meets from the first row.
     """
-    d, sparseness, floors = p.points.d, np.zeros(p.k), np.full(p.n + WIDTH, math.inf)
+    power = 1 if p.points.metric == "sqeuclidean" else 2  # it is applied last, as it keeps the order of lengths
+    order, sparseness, floors = power * p.points.d, np.zeros(p.k), np.full(p.n + WIDTH, math.inf)
     for c, (rows, distances) in enumerate(zip(p.members, cluster_distances(p), strict=True)):
         if len(rows) > 1:
-            cores = _core_distances(distances, d)
+            cores = _core_distances(distances, order)
+            _raise_to_cores(distances, cores)
             parents, lengths = spanning_tree(distances, cores)  # the first point is the root, and has no edge
             inner = np.bincount(np.append(parents[1:], np.arange(1, len(rows)))) > 1
             inner_edges = inner[1:] & inner[parents[1:]]
@@ -30,7 +33,14 @@ def sparseness_and_separation(p: Partition) -> tuple[Floats, Floats]:
     separation = np.full(p.k, math.inf)
     for strip in strips(p.points):
         _separate(*strip, p.labels, floors, separation)
-    return sparseness, separation
+    return sparseness**power, separation**power
+
+
+@kernel
+def _raise_to_cores(distances: Floats, cores: Floats) -> None:
+    for j in range(len(distances)):
+        for i in range(0, len(distances), WIDTH):
+            store(maximum(maximum(load(distances, j, i), load(cores, i)), cores[j]), distances, j, i)
 
 
 @kernel

@@ -2,23 +2,27 @@
 
 from cvicube.indices import (  # noqa: F401
     agreement,
+    biological,
     centroids,
     chance,
     columns,
     correlation,
+    density,
     dunn,
     entropy,
+    fuzzy,
     graphs,
     information,
+    neighbourhoods,
     neighbours,
     pairwise,
     reproducibility,
     scatter,
     stability,
-    variance,
+    sums_of_squares,
 )
 from cvicube.indices.base import INDICES, Index, external, internal, relative
-from cvicube.indices.catalogue import index
+from cvicube.indices.catalogue import annotated, index
 from cvicube.indices.scoring import Scores, measure
 
-__all__ = ["INDICES", "Index", "Scores", "external", "index", "internal", "measure", "relative"]
+__all__ = ["INDICES", "Index", "Scores", "annotated", "external", "index", "internal", "measure", "relative"]

@@ -10,14 +10,17 @@ from cvicube.indices.plain import Plain, arguments, takes
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Kind = Literal["internal", "relative", "external"]
-Needs = Literal["labels", "coordinates", "distances"]
+Needs = Literal["labels", "coordinates", "distances", "memberships", "annotation"]
 Rule = Literal["best", "knee", "threshold"]
 Cost = Literal["points", "matrices", "pairs", "neighbours", "graphs", "ranks", "features"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Index(Component):
-    """A formula over a `Partition` (internal), a `Resampling` (relative) or an `Agreement` (external)."""
+    """A formula over a `Partition` (internal), a `Resampling` (relative) or an `Agreement` (external).
+
+    An internal index that needs memberships is given a `FuzzyPartition`.
+    """
 
     kind: Kind = "internal"
     greater_is_better: bool = True

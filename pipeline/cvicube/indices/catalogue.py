@@ -1,6 +1,6 @@
 """From what a user gives to an `Index`."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from cvicube.core import plugins
 from cvicube.core.component import checked_params
 from cvicube.core.names import look_up
+from cvicube.indices.annotation import Annotation
 from cvicube.indices.base import INDICES, Index, from_function
 from cvicube.indices.direction import observed_direction
 from cvicube.indices.plain import Plain
@@ -34,6 +35,13 @@ def index(use: Any, name: str | None = None, greater_is_better: bool | None = No
     return (_remembered if repeatable else _undeclared)(use, name, greater_is_better, tuple(params.items()))
 
 
+def annotated(indices: Sequence[Index], annotation: Any) -> list[Index]:
+    """Give the annotation, which is read once, to each index that needs one and has none."""
+    read = None if annotation is None else Annotation.of(annotation)
+    lacking = {one for one in indices if one.needs == "annotation" and one.params.get("annotation") is None}
+    return [index(one, annotation=read) if one in lacking else one for one in indices]
+
+
 def _declared(use: Any) -> Index | None:
     if isinstance(use, str):
         return look_up("index", use, INDICES)
@@ -45,6 +53,8 @@ def _declared(use: Any) -> Index | None:
 
 def _configured(base: Index, name: str | None, params: dict[str, Any]) -> Index:
     name, given = str(name or base.name), 2 if isinstance(base.function, Plain) else 1
+    if base.needs == "annotation" and params.get("annotation") is not None:
+        params = params | {"annotation": Annotation.of(params["annotation"])}
     return replace(base, name=name, params=checked_params(name, base.source, given, {**base.params, **params}))
 
 

@@ -1,10 +1,13 @@
 """The law that gives an index its direction: it prefers the true labels of well-separated blobs to shuffled ones."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.seeds import rng_for
 from cvicube.geometry import Agreement, Points, Resampling, Splits, Views
+from cvicube.indices.annotation import Annotation
 from cvicube.indices.base import Index
 from cvicube.indices.scoring import measure
 
@@ -19,14 +22,18 @@ def blobs(seed: int) -> tuple[Floats, Ints]:
 
 
 def trial(index: Index, X: Floats, labels: Ints, truth: Ints, reshuffled: bool = False) -> float:
-    """Score labels, or raise what the index raised. Clustering again finds them again, unless `reshuffled`."""
+    """Score labels, or raise what the index raised. Unless `reshuffled`, they are firm and are found again."""
     rng, splits = rng_for("refit"), Splits(Points(X), 0)
 
     def fit(views: Views) -> Ints:
         return rng.permuted(labels[views.rows], axis=1) if reshuffled else labels[views.rows]
 
     resampling = Resampling(splits, labels, fit)
-    values, problems = measure([index], resampling.partition, Agreement(truth, labels), resampling)
+    if index.needs == "annotation":
+        index = replace(index, params={"annotation": Annotation.of(truth)})
+    certainty = 0.5 if reshuffled else 0.9
+    memberships = certainty * np.eye(labels.max() + 1)[labels] + (1 - certainty) / (labels.max() + 1)
+    values, problems = measure([index], resampling.partition, Agreement(truth, labels), resampling, None, memberships)
     if problems:
         raise problems[0]
     return values[0]

@@ -1,4 +1,4 @@
-"""Indices of neighbours and density, which do not favour round clusters."""
+"""Indices of neighbours, which do not favour round clusters."""
 
 from typing import Annotated, Literal
 
@@ -8,7 +8,6 @@ from annotated_types import Ge, Le
 from cvicube.core.arrays import Bools, Floats
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Partition
-from cvicube.geometry.density import sparseness_and_separation
 from cvicube.geometry.neighbours import nearest
 from cvicube.indices.base import internal
 
@@ -53,19 +52,6 @@ def cvnn(p: Partition, neighbours: Count = 5) -> float:
     """
     separation = (np.bincount(p.labels, p.shared(_strangers, neighbours).mean(axis=0)) / p.sizes).max()
     return separation + (p.pair_sums[0] / p.pair_counts[0]) / (sum(p.pair_sums) / sum(p.pair_counts))
-
-
-@internal(greater_is_better=True, cost="graphs")
-def dbcv(p: Partition) -> float:
-    """Density within clusters against density between them, from -1 to 1 (Moulavi et al., 2014).
-
-    A cluster of one point counts as noise, and scores 0. Of equally long edges, a tree takes the nearer points'.
-    """
-    if np.count_nonzero(p.sizes > 1) < 2:
-        raise Undefined("it needs two clusters of more than one point", Status.TOO_FEW_POINTS)
-    sparseness, separation = sparseness_and_separation(p)
-    validity = (separation - sparseness) / np.maximum(separation, sparseness)
-    return np.where(p.sizes > 1, p.sizes * validity, 0.0).sum() / p.n
 
 
 @internal(greater_is_better=True, needs="distances", rule="knee")

@@ -1,4 +1,4 @@
-"""Indices of the scatter matrices: within clusters (W), between them (B) and in total (T = W + B)."""
+"""Indices of the d x d scatter matrices: within clusters (W), between them (B) and in total (T = W + B)."""
 
 import math
 
@@ -7,16 +7,11 @@ import numpy as np
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.status import Undefined
 from cvicube.geometry import Partition
+from cvicube.geometry.gaussians import cluster_shapes
 from cvicube.indices.base import internal
 from cvicube.jit import kernel
 from cvicube.jit.arrays import empty
 from cvicube.jit.steps import cholesky
-
-
-@internal(greater_is_better=False, rule="knee", one_cluster=True)
-def trace_w(p: Partition) -> float:
-    """tr W: the within-cluster sum of squares (Duda and Hart, 1973)."""
-    return p.within_ss
 
 
 @internal(greater_is_better=False, rule="knee", one_cluster=True, cost="matrices")
@@ -25,17 +20,10 @@ def det_w(p: Partition) -> float:
     return _representable(math.exp(log_det_w(p)))
 
 
-@internal(greater_is_better=False, rule="knee", one_cluster=True, cost="matrices")
-def invariant(p: Partition) -> float:
-    """tr(inv(T) W), which no linear map of the features changes (Duda and Hart, 1973)."""
-    return sum(p.within_scatter.diagonal().tolist())
-
-
-@internal(greater_is_better=False, rule="knee")
-def trace_balanced(p: Partition) -> float:
-    """The plain mean of the clusters' variances over the total variance: row j1 of Brun et al. (2007)."""
-    variances = (squares / size for squares, size in zip(p.centroids.squares.tolist(), p.sizes.tolist(), strict=True))
-    return sum(variances) / p.k / (p.points.total_ss / p.n)
+@internal(greater_is_better=False, one_cluster=True, cost="matrices")
+def ksq_det_w(p: Partition) -> float:
+    """k squared times det W (Marriott, 1971)."""
+    return p.k**2 * det_w(p)
 
 
 @internal(greater_is_better=False, rule="knee", cost="matrices")
@@ -44,10 +32,28 @@ def det_balanced(p: Partition) -> float:
     return _representable(math.exp(_log_det(p, p.shared(_mean_covariance), "the mean covariance")))
 
 
+@internal(greater_is_better=False, rule="knee", one_cluster=True, cost="matrices")
+def scott_symons(p: Partition) -> float:
+    """The sum over clusters of size times the log determinant of the covariance (Scott and Symons, 1971)."""
+    return p.sizes @ np.array([log_det for _, log_det in p.shared(cluster_shapes)])
+
+
+@internal(greater_is_better=False, rule="knee", one_cluster=True, cost="matrices")
+def invariant(p: Partition) -> float:
+    """tr(inv(T) W), which no linear map of the features changes (Duda and Hart, 1973)."""
+    return sum(p.within_scatter.diagonal().tolist())
+
+
 @internal(greater_is_better=False, rule="knee", cost="matrices")
 def invariant_balanced(p: Partition) -> float:
     """The trace of the inverse total covariance times the clusters' plain mean covariance: j3 of Brun et al. (2007)."""
     return sum(p.shared(_mean_covariance).diagonal().tolist())
+
+
+@internal(greater_is_better=True, rule="knee", one_cluster=True, cost="matrices")
+def trace_wib(p: Partition) -> float:
+    """tr(inv(W) B), which no linear map of the features changes (Friedman and Rubin, 1967)."""
+    return (1 / p.full_rank(p.within_spectrum) - 1).sum()
 
 
 def log_det_w(p: Partition) -> float:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cvicube.core.arrays import Floats
 from cvicube.core.status import Status, Undefined
-from cvicube.geometry import Agreement, Partition, Resampling
+from cvicube.geometry import Agreement, FuzzyPartition, Partition, Resampling
 from cvicube.indices.base import Index
 
 
@@ -22,10 +23,12 @@ def measure(
     agreement: Agreement | None = None,
     resampling: Resampling | None = None,
     starting: Callable[[int], object] | None = None,
+    memberships: Floats | None = None,
 ) -> Scores:
     """Score one partition. `starting` is told each index's position just before it runs."""
     subjects = {"internal": partition, "relative": resampling, "external": agreement}
     degenerate = _degeneracy(partition) if partition else None
+    fuzzy = None if partition is None or memberships is None else FuzzyPartition(partition, memberships)
     values = [math.nan] * len(indices)
     problems: dict[int, Exception] = {}
     with np.errstate(all="ignore"):
@@ -36,7 +39,11 @@ def measure(
                 subject = subjects[index.kind]
                 if subject is None:
                     raise Undefined(_MISSING[index.kind], Status.SKIPPED)
-                if degenerate and subject is partition and not (index.one_cluster and degenerate is _ONE_CLUSTER):
+                if index.needs == "memberships":
+                    if memberships is None:
+                        raise Undefined(_NO_MEMBERSHIPS, Status.SKIPPED)
+                    subject = fuzzy
+                if degenerate and index.kind == "internal" and not (index.one_cluster and degenerate is _ONE_CLUSTER):
                     raise Undefined(*degenerate)
                 value = float(index.function(subject, **index.params) if index.params else index.function(subject))
                 if not math.isfinite(value):
@@ -51,6 +58,7 @@ def measure(
 
 _NOT_FINITE = "its formula has no finite value here, as when it divides by zero"
 _ONE_CLUSTER = "there is only one cluster", Status.ONE_CLUSTER
+_NO_MEMBERSHIPS = "it needs each point's memberships, such as fuzzy_cmeans, em and nmf give"
 _MISSING = {
     "internal": "it needs the points",
     "relative": "it clusters the data again, so it needs an algorithm",

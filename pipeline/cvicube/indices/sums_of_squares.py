@@ -1,4 +1,4 @@
-"""The field's further indices of the scatter within clusters (W), between them (B) and in total (T)."""
+"""Indices of the sums of squares within and between clusters, which need no d x d matrix."""
 
 import math
 
@@ -6,9 +6,21 @@ import numpy as np
 
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Partition
-from cvicube.geometry.gaussians import cluster_shapes, feature_variances
+from cvicube.geometry.gaussians import feature_variances
 from cvicube.indices.base import internal
-from cvicube.indices.scatter import det_w
+
+
+@internal(greater_is_better=False, rule="knee", one_cluster=True)
+def trace_w(p: Partition) -> float:
+    """tr W: the within-cluster sum of squares (Duda and Hart, 1973)."""
+    return p.within_ss
+
+
+@internal(greater_is_better=False, rule="knee")
+def trace_balanced(p: Partition) -> float:
+    """The plain mean of the clusters' variances over the total variance: row j1 of Brun et al. (2007)."""
+    variances = (squares / size for squares, size in zip(p.centroids.squares.tolist(), p.sizes.tolist(), strict=True))
+    return sum(variances) / p.k / (p.points.total_ss / p.n)
 
 
 @internal(greater_is_better=True)
@@ -29,24 +41,6 @@ def banfeld_raftery(p: Partition) -> float:
     if not p.centroids.squares.all():
         raise Undefined("a cluster has no spread, so its logarithm is infinite", Status.ZERO_DISTANCE)
     return float(p.sizes @ np.log(p.centroids.squares / p.sizes))
-
-
-@internal(greater_is_better=False, rule="knee", one_cluster=True, cost="matrices")
-def scott_symons(p: Partition) -> float:
-    """The sum over clusters of size times the log determinant of the covariance (Scott and Symons, 1971)."""
-    return p.sizes @ np.array([log_det for _, log_det in p.shared(cluster_shapes)])
-
-
-@internal(greater_is_better=False, one_cluster=True, cost="matrices")
-def ksq_det_w(p: Partition) -> float:
-    """k squared times det W (Marriott, 1971)."""
-    return p.k**2 * det_w(p)
-
-
-@internal(greater_is_better=True, rule="knee", one_cluster=True, cost="matrices")
-def trace_wib(p: Partition) -> float:
-    """tr(inv(W) B), which no linear map of the features changes (Friedman and Rubin, 1967)."""
-    return (1 / p.full_rank(p.within_spectrum) - 1).sum()
 
 
 @internal(greater_is_better=True)
