@@ -76,7 +76,7 @@ def _from_coordinates(views: Views, linkage: int, metric: str) -> Trees:
 
 
 def _from_matrix(points: Points, rows: Ints, linkage: int) -> Trees:
-    matrix = points.padded_distances if points.has_coordinates else points.values
+    matrix = points.values if points.metric == "precomputed" else points.padded_distances
     return _grown(linkage, np.empty((len(rows), 0, 0)), matrix, rows, GIVEN)
 
 

@@ -8,11 +8,10 @@ from annotated_types import Gt
 
 from cvicube.algorithms.fit import Fit
 from cvicube.algorithms.kmeans import Count
-from cvicube.algorithms.network import each_view
+from cvicube.algorithms.knn_graph import each_view
 from cvicube.core.arrays import Floats, Ints, Seeds
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Points, Views, encode
-from cvicube.geometry.neighbours import nearest
 from cvicube.jit import inline, kernel
 from cvicube.jit.arrays import empty, integers, zeros
 from cvicube.jit.random import shuffle
@@ -52,7 +51,7 @@ def fuzzy_graph(points: Points, neighbours: int) -> "csr_array":
     def weigh() -> csr_array:
         if points.n < 2 or points.identical:
             raise Undefined("every distance is zero, so there is nothing to cluster", Status.ZERO_DISTANCE)
-        rows, distances = (np.ascontiguousarray(part.T) for part in nearest(points, neighbours))
+        rows, distances = map(np.ascontiguousarray, points.neighbours(neighbours))
         starts = np.arange(points.n + 1) * rows.shape[1]
         directed = csr_array((_fuzzy_weights(distances).ravel(), rows.flatten(), starts), shape=(points.n, points.n))
         return directed + directed.T - directed * directed.T

@@ -7,7 +7,7 @@ from annotated_types import Ge, Le
 
 from cvicube.algorithms.fit import Fit
 from cvicube.algorithms.kmeans import Count
-from cvicube.algorithms.network import Network, cut_trees
+from cvicube.algorithms.knn_graph import KnnGraph, cut_trees
 from cvicube.core.arrays import Floats, Ints, Seeds
 from cvicube.geometry import Views
 from cvicube.jit import inline, kernel
@@ -32,22 +32,22 @@ def density_peaks(views: Views, k: int, seeds: Seeds, neighbours: Count = 15) ->
     return cut_trees(views, k, _peaks_tree, neighbours)
 
 
-def valleys(network: Network, neighbours: int) -> tuple[Ints, Floats]:
+def valleys(graph: KnnGraph, neighbours: int) -> tuple[Ints, Floats]:
     """Return the edges of the tree, and for each the mass that the lesser of its sides holds above it."""
-    ends, lengths = network.spanning_tree(neighbours)
+    ends, lengths = graph.spanning_tree(neighbours)
     masses = _excess_mass(ends, np.log(lengths), np.argsort(lengths, kind="stable"))
     return ends, np.where(masses > 1e-9, masses, 0.0)  # less is rounding, and may be negative
 
 
-def _genie_tree(network: Network, gini: float) -> tuple[Ints, Floats]:
-    ends, lengths = network.spanning_tree()
+def _genie_tree(graph: KnnGraph, gini: float) -> tuple[Ints, Floats]:
+    ends, lengths = graph.spanning_tree()
     return ends, _merge_steps(ends, np.argsort(lengths, kind="stable"), gini) * (lengths > 0)
 
 
-def _peaks_tree(network: Network, neighbours: int) -> tuple[Ints, Floats]:
-    radii = network.radii(neighbours)
+def _peaks_tree(graph: KnnGraph, neighbours: int) -> tuple[Ints, Floats]:
+    radii = graph.radii(neighbours)
     order = np.argsort(radii, kind="stable")
-    ends, lengths = _nearest_before(network.points.padded_distances, order)
+    ends, lengths = _nearest_before(graph.distances, order)
     return ends, lengths / radii[order[1:]]
 
 

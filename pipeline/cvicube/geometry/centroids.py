@@ -1,11 +1,13 @@
 """The one pass over the points that finds the centroids and the distances to them."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.caching import cached
+from cvicube.geometry import sparse
 from cvicube.jit import kernel
 from cvicube.jit.arrays import empty, zeros
 from cvicube.jit.lanes import WIDTH, full, load, total
@@ -27,6 +29,33 @@ class Centroids:
     def residuals(self) -> Floats:
         """n x d: each point less its centroid."""
         return _residuals(*self._frame)
+
+    @cached
+    def variances(self) -> Floats:
+        """k x d: the variance of each feature in each cluster, with the cluster's size as divisor."""
+        return _variances(*self._frame)
+
+
+class SparseCentroids(Centroids):
+    """The same of sparse rows, which only `residuals` makes dense."""
+
+    def __init__(self, X: Any, labels: Ints, sizes: Ints) -> None:
+        self.means, self.variances = sparse.moments(X, labels, sizes)
+        self.positions = self.means - self.means[0]
+        self.positions -= sizes @ self.positions / len(labels)
+        squares = sparse.squares_to(X, self.means, labels)
+        self.to_own, self.squares = np.sqrt(squares), np.bincount(labels, squares)
+        self.spreads = np.bincount(labels, self.to_own) / sizes
+        self._rows, self._labels = X, labels
+
+    @cached
+    def residuals(self) -> Floats:
+        return self._rows.toarray() - self.means[self._labels]
+
+    def to_rows(self, rows: slice) -> Floats:
+        """Return the distance from each centroid to each of these rows."""
+        X = self._rows if rows.stop - rows.start == len(self._labels) else self._rows[rows]
+        return np.sqrt([sparse.squares_to(X, mean[None]) for mean in self.means])
 
 
 @kernel
@@ -75,6 +104,20 @@ def _residuals(X: Floats, labels: Ints, anchors: Floats, offsets: Floats) -> Flo
         for j in range(X.shape[1]):
             residuals[i, j] = X[i, j] - anchors[c, j] - offsets[c, j]
     return residuals
+
+
+@kernel
+def _variances(X: Floats, labels: Ints, anchors: Floats, offsets: Floats) -> Floats:
+    variances, sizes = zeros(len(anchors), X.shape[1]), zeros(len(anchors))
+    for i, c in enumerate(labels):
+        sizes[c] += 1.0
+        for j in range(X.shape[1]):
+            residual = X[i, j] - anchors[c, j] - offsets[c, j]
+            variances[c, j] += residual * residual
+    for c in range(len(anchors)):
+        for j in range(X.shape[1]):
+            variances[c, j] /= sizes[c]
+    return variances
 
 
 @kernel

@@ -1,55 +1,65 @@
-"""Distances between points. Euclidean ones come from differences, so they are exact far from the origin."""
-
-from typing import Any
+"""Sums over the differences of two points. Unlike dot products, they are exact far from the origin."""
 
 import numpy as np
 
 from cvicube.core.arrays import Floats
-from cvicube.core.status import Status, Undefined
-from cvicube.jit import in_parallel, kernel, threads
-from cvicube.jit.arrays import empty, zeros
-from cvicube.jit.lanes import WIDTH, full, load, padded, sqrt, store
+from cvicube.jit import in_parallel, inline, kernel, threads
+from cvicube.jit.arrays import zeros
+from cvicube.jit.lanes import WIDTH, Lanes, absolute, full, load, minimum, sqrt, store
+
+# What is summed over the features: squares (with or without a root at the end), sizes, or sizes of at most 1.
+EUCLIDEAN, SQUARES, SIZES, CLIPPED = range(4)
 
 # Past this many features, a distance costs more to compute again than to copy.
 MANY_FEATURES = 32
 
 
-def between(A: Floats, B: Floats, metric: Any = "euclidean") -> Floats:
-    """Return the distances from each row of A to each row of B, with the last axis padded for lanes."""
-    distances = _allocate(len(A), len(B)) if len(A) * len(B) < 1_000_000 else _allocate_large(len(A), len(B))
+def between(A: Floats, B: Floats, metric: object = "euclidean") -> Floats:
+    """Return the Euclidean distances from each row of A to each row of B, with the last axis padded for lanes."""
     if metric != "euclidean":
-        distances[:, : len(B)], distances[:, len(B) :] = _from_scipy(A, B, metric), 0.0
-    elif len(A) <= WIDTH < len(B) and A.shape[1] > MANY_FEATURES:  # lanes over the few, which saves transposing B
-        distances[:, : len(B)] = between(B, A)[:, : len(A)].T
-    elif len(A) * B.size < 5_000_000:
-        _euclidean(A, B, distances, 0, 1, False)
+        from cvicube.geometry.points import Points
+
+        return padded_copy(Points(B, metric).distances_from(A))
+    return summed_differences(A, B, EUCLIDEAN)
+
+
+def summed_differences(A: Floats, B: Floats, terms: int) -> Floats:
+    """Return that sum for each row of A and each row of B, with the last axis padded for lanes."""
+    if len(A) <= WIDTH < len(B) and A.shape[1] > MANY_FEATURES:  # lanes over the few, which saves transposing B
+        return padded_copy(summed_differences(B, A, terms)[:, : len(A)].T)
+    out, fill = allocate(len(A), len(B)), _euclidean if terms == EUCLIDEAN else _others
+    if len(A) * B.size < 5_000_000:
+        fill(A, B, out, 0, 1, False, terms)
     else:
-        mirrored, shares = A is B and A.shape[1] > MANY_FEATURES, threads()
-        in_parallel(lambda share: _euclidean(A, B, distances, share, shares, mirrored), range(shares))
-    return distances
+        lower, shares = A is B and A.shape[1] > MANY_FEATURES, threads()
+        in_parallel(lambda share: fill(A, B, out, share, shares, lower, terms), range(shares))
+        if lower:
+            mirror(out)
+    return out
 
 
-def _from_scipy(A: Floats, B: Floats, metric: Any) -> Floats:
-    from scipy.spatial.distance import cdist
+def allocate(rows: int, columns: int) -> Floats:
+    """Return an empty block whose rows are padded for lanes and start on a cache line.
 
-    plain = metric.removeprefix("abs_") if isinstance(metric, str) else metric
-    if plain == "correlation" and A.shape[1] < 2:
-        raise Undefined("with one feature, points have no correlation", Status.ZERO_DISTANCE)
-    distances = cdist(A, B, plain, **_fitted_to(A, plain))
-    if plain != metric:
-        distances = np.minimum(distances, 2 - distances)
-    if plain in ("cosine", "correlation"):
-        distances[distances < rounding_noise(A.shape[1])] = 0.0
-    if not (distances >= 0).all() or np.isinf(distances).any():
-        raise Undefined(f"the metric {metric} gives negative, infinite or undefined distances on these points")
-    return distances
+    NumPy asks the system for huge pages, which are several times quicker to touch and to stride over.
+    """
+    width = -(-columns // WIDTH) * WIDTH
+    width += 0 if width % (4 * WIDTH) else WIDTH  # as in `lanes.padded`
+    memory = np.empty(rows * width + 8)
+    start = -memory.__array_interface__["data"][0] // 8 % 8
+    return memory[start : start + rows * width].reshape(rows, width)
 
 
-def _fitted_to(A: Floats, metric: Any) -> dict[str, Floats]:
-    """SciPy would fit these two metrics to A and B stacked, and so differently for each strip of one data set."""
-    if metric == "seuclidean":
-        return {"V": A.var(axis=0, ddof=1)}
-    return {"VI": np.linalg.pinv(np.atleast_2d(np.cov(A.T)))} if metric == "mahalanobis" else {}
+def padded_copy(block: Floats) -> Floats:
+    out = allocate(*block.shape)
+    out[:, : block.shape[1]], out[:, block.shape[1] :] = block, 0.0
+    return out
+
+
+def mirror(matrix: Floats) -> None:
+    """Copy the lower triangle over the upper."""
+    shares = threads()
+    in_parallel(lambda share: _mirror(matrix, share, shares), range(shares), worthwhile=len(matrix) > 1_000)
 
 
 def rounding_noise(d: int) -> float:
@@ -57,45 +67,56 @@ def rounding_noise(d: int) -> float:
     return (d + 8) * 2.3e-16
 
 
-def _allocate_large(rows: int, columns: int) -> Floats:
-    """NumPy asks the system for huge pages, which are several times quicker to touch and to stride over."""
-    width = _allocate(0, columns).shape[1]
-    memory = np.empty(rows * width + 8)
-    return memory[-memory.ctypes.data // 8 % 8 :][: rows * width].reshape(rows, width)
+@kernel
+def _mirror(matrix: Floats, share: int, shares: int) -> None:
+    n = len(matrix)
+    for first in range(share * WIDTH, n, shares * WIDTH):
+        for start in range(first, n, 4 * WIDTH):
+            for i in range(first, min(first + WIDTH, n)):
+                for j in range(np.uint64(max(start, i)), np.uint64(min(start + 4 * WIDTH, n))):
+                    matrix[i, j] = matrix[j, i]
 
 
 @kernel
-def _allocate(rows: int, columns: int) -> Floats:
-    return empty(rows, padded(columns))
+def _euclidean(A: Floats, B: Floats, out: Floats, share: int, shares: int, lower: bool, terms: int) -> None:
+    _fill(A, B, out, zeros(A.shape[1], WIDTH), share, shares, lower, EUCLIDEAN)
 
 
 @kernel
-def _euclidean(A: Floats, B: Floats, out: Floats, share: int, shares: int, mirrored: bool) -> None:
-    """Fill one thread's share of `out`, six rows by a lane's width at a time. `mirrored` computes one triangle."""
+def _others(A: Floats, B: Floats, out: Floats, share: int, shares: int, lower: bool, terms: int) -> None:
+    """Each branch gives `_fill` a constant, so that its innermost loop is compiled without a test."""
+    panel = zeros(A.shape[1], WIDTH)
+    if terms == SQUARES:
+        _fill(A, B, out, panel, share, shares, lower, SQUARES)
+    elif terms == SIZES:
+        _fill(A, B, out, panel, share, shares, lower, SIZES)
+    else:
+        _fill(A, B, out, panel, share, shares, lower, CLIPPED)
+
+
+@inline
+def _fill(A: Floats, B: Floats, out: Floats, panel: Floats, share: int, shares: int, lower: bool, terms: int) -> None:
+    """Fill one thread's share of `out`, or of its `lower` triangle, three rows by a lane's width at a time."""
     d, last = A.shape[1], len(A) - 1
-    panel = zeros(d, WIDTH)
     for i in range(share * WIDTH, len(B), shares * WIDTH):
-        width = min(WIDTH, len(B) - i)
-        for lane in range(width):
+        for lane in range(min(WIDTH, len(B) - i)):
             for j in range(d):
                 panel[j, lane] = B[i + lane, j]
-        for r0 in range(i if mirrored else 0, last + 1, 6):
-            r1, r2, r3 = min(r0 + 1, last), min(r0 + 2, last), min(r0 + 3, last)
-            r4, r5 = min(r0 + 4, last), min(r0 + 5, last)
-            s0 = s1 = s2 = s3 = s4 = s5 = full(0.0)
+        for r0 in range(i if lower else 0, last + 1, 3):
+            r1, r2 = min(r0 + 1, last), min(r0 + 2, last)
+            s0 = s1 = s2 = full(0.0)
             for j in range(d):
                 x = load(panel, j, 0)
-                d0, d1, d2 = x - A[r0, j], x - A[r1, j], x - A[r2, j]
-                d3, d4, d5 = x - A[r3, j], x - A[r4, j], x - A[r5, j]
-                s0, s1, s2 = s0 + d0 * d0, s1 + d1 * d1, s2 + d2 * d2
-                s3, s4, s5 = s3 + d3 * d3, s4 + d4 * d4, s5 + d5 * d5
-            store(sqrt(s0), out, r0, i)
-            store(sqrt(s1), out, r1, i)
-            store(sqrt(s2), out, r2, i)
-            store(sqrt(s3), out, r3, i)
-            store(sqrt(s4), out, r4, i)
-            store(sqrt(s5), out, r5, i)
-            if mirrored:
-                for lane in range(width):
-                    for r in range(max(r0, i + WIDTH), r5 + 1):
-                        out[i + lane, r] = out[r, i + lane]
+                s0, s1, s2 = _add(s0, x - A[r0, j], terms), _add(s1, x - A[r1, j], terms), _add(s2, x - A[r2, j], terms)
+            if terms == EUCLIDEAN:
+                s0, s1, s2 = sqrt(s0), sqrt(s1), sqrt(s2)
+            store(s0, out, r0, i)
+            store(s1, out, r1, i)
+            store(s2, out, r2, i)
+
+
+@inline
+def _add(sums: Lanes, difference: Lanes, terms: int) -> Lanes:
+    if terms <= SQUARES:
+        return sums + difference * difference
+    return sums + (absolute(difference) if terms == SIZES else minimum(absolute(difference), 1.0))  # 1 for a NaN

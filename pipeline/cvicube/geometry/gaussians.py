@@ -1,17 +1,20 @@
 """The Gaussian mixture that a partition defines: each cluster's share of the points, mean and covariance."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from cvicube.core.arrays import Floats
 from cvicube.core.status import Status, Undefined
-from cvicube.geometry.centroids import sum_by_cluster
+from cvicube.geometry import sparse
+from cvicube.geometry.centroids import SparseCentroids
 from cvicube.geometry.partition import Partition
 
 Covariance = Literal["full", "diagonal", "spherical", "pooled"]
+
+_BLOCK_VALUES = 50_000
 
 
 class Likelihood(NamedTuple):
@@ -31,11 +34,6 @@ def likelihood(p: Partition, covariance: Covariance) -> Likelihood:
     return Likelihood(mixture.sum(), complete, p.k * (d + 1) - 1 + shapes)
 
 
-def feature_variances(p: Partition) -> Floats:
-    """k x d: the variance of each feature in each cluster, with the cluster's size as divisor."""
-    return sum_by_cluster(np.square(p.centroids.residuals.T, order="C"), p.labels, p.k) / p.sizes[:, None]
-
-
 def cluster_shapes(p: Partition) -> list[tuple[Floats, float]]:
     """For each cluster, the d x d map to axes on which its covariance is the identity, and its log determinant."""
     whiten, log_det_total = p.points.whitening
@@ -50,18 +48,31 @@ def cluster_shapes(p: Partition) -> list[tuple[Floats, float]]:
 
 def _components(p: Partition, covariance: Covariance) -> Iterator[tuple[Floats, float]]:
     """For each cluster, every point's squared Mahalanobis distance to it, and its covariance's log determinant."""
-    X, means, d = p.points.centred, p.centroids.positions, p.points.d
+    d = p.points.d
     if covariance == "full":
-        for mean, (whiten, log_det) in zip(means, p.shared(cluster_shapes), strict=True):
-            whitened = (X - mean) @ whiten
-            yield np.einsum("ij,ij->i", whitened, whitened), log_det
+        for c, (whiten, log_det) in enumerate(p.shared(cluster_shapes)):
+            yield _squares(p, c, lambda residuals, whiten=whiten: _row_squares(residuals @ whiten)), log_det
         return
     if covariance == "diagonal":
-        variances = p.shared(feature_variances)
+        variances = p.centroids.variances
     else:
         each = p.centroids.squares / p.sizes if covariance == "spherical" else np.full(p.k, p.within_ss / p.n)
         variances = np.broadcast_to(each[:, None] / d, (p.k, d))
     if not variances.all():
         raise Undefined("a cluster has no variance in some direction, so the likelihood has no bound", Status.SINGULAR)
-    for mean, variance in zip(means, variances, strict=True):
-        yield np.square(X - mean) @ (1 / variance), np.log(variance).sum()
+    for c, variance in enumerate(variances):
+        if isinstance(p.centroids, SparseCentroids):
+            squares = sparse.squares_to(p.points.values, p.centroids.means[c, None], weights=1 / variance)
+        else:
+            squares = _squares(p, c, lambda residuals, variance=variance: np.square(residuals) @ (1 / variance))
+        yield squares, np.log(variance).sum()
+
+
+def _squares(p: Partition, c: int, of: Callable[..., Floats]) -> Floats:
+    """Apply `of` to the points less a centroid, few enough at a time to stay in the cache."""
+    X, step = p.points.centred, max(256, _BLOCK_VALUES // p.points.d)
+    return np.concatenate([of(X[start : start + step] - p.centroids.positions[c]) for start in range(0, p.n, step)])
+
+
+def _row_squares(X: Floats) -> Floats:
+    return np.einsum("ij,ij->i", X, X)

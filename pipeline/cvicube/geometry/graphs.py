@@ -8,7 +8,6 @@ import numpy as np
 
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.status import Status, Undefined
-from cvicube.geometry.distances import between
 from cvicube.geometry.partition import Partition
 from cvicube.jit import inline, kernel
 from cvicube.jit.arrays import empty, integers, zeros
@@ -43,11 +42,7 @@ def cluster_distances(p: Partition) -> Iterator[Floats]:
     """Each cluster's own matrix of distances in turn, padded for lanes."""
     check_graphable(p)
     for rows in p.members:
-        if p.points.metric == "euclidean":
-            X = p.points.X[rows]
-            yield between(X, X)
-        else:
-            yield np.pad(p.points.distances[np.ix_(rows, rows)], [(0, 0), (0, -len(rows) % WIDTH)])
+        yield p.points.padded_between(rows, rows)
 
 
 def longest_edges(p: Partition, graph: Graph) -> Floats:

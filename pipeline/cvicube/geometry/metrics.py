@@ -17,6 +17,7 @@ MetricName = Literal[
     "correlation",
     "cosine",
     "dice",
+    "gower",
     "hamming",
     "jaccard",
     "jensenshannon",
@@ -26,6 +27,7 @@ MetricName = Literal[
     "russellrao",
     "seuclidean",
     "sokalsneath",
+    "spearman",
     "sqeuclidean",
     "yule",
 ]
@@ -35,5 +37,5 @@ _SYNONYMS = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean", "pe
 
 
 def metric_named(metric: Any) -> Any:
-    """Return SciPy's name for a metric. `abs_cosine` is 1 - |cosine|, and `abs_correlation` likewise."""
+    """Return a metric's usual name, SciPy's if it has one. `abs_cosine` is 1 - |cosine|, `abs_correlation` likewise."""
     return metric if callable(metric) else look_up("metric", metric, {m: m for m in get_args(MetricName)} | _SYNONYMS)

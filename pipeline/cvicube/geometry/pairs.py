@@ -1,18 +1,20 @@
 """The one pass over all pairs of points, which serves the silhouette, Dunn's and Hubert's statistics alike."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from cvicube.core.arrays import Floats, Ints
 from cvicube.geometry.points import Points
-from cvicube.jit import in_parallel, inline, kernel
+from cvicube.geometry.strips import Strip, in_parts
+from cvicube.jit import inline, kernel
 from cvicube.jit.arrays import empty, integers, zeros
 from cvicube.jit.lanes import WIDTH, full, load, maximum, minimum, store, where
 
-# A fixed number, not the number of threads, so that sums are added in the same order on every machine.
-_SHARES = 32
+_TABLE_VALUES = 2_000_000  # in the k x k tables of all the parts of a pass
+_COMBINE = (np.add, np.minimum, np.maximum, np.maximum, np.minimum)
 
 
 class Pairs(NamedTuple):
@@ -20,6 +22,7 @@ class Pairs(NamedTuple):
 
     own_mean: Floats  # each point's mean distance to the rest of its cluster; 0 if it is alone
     other_mean: Floats  # its least mean distance to another cluster
+    other: Floats  # the number of that cluster
     other_min: Floats  # its distance to the nearest point of another cluster
     squares: Floats  # the sum of its squared distances to all points
     sums: Floats
@@ -29,39 +32,37 @@ class Pairs(NamedTuple):
     nearest_farthest: Floats  # [a, b]: over the points of a, the least distance to the farthest point of b
 
 
+class Means(NamedTuple):
+    """The first fields of `Pairs`, which are all that a silhouette needs."""
+
+    own_mean: Floats
+    other_mean: Floats
+    other: Floats
+
+
 def summarise(points: Points, labels: Ints, k: int) -> Pairs:
-    n = points.n
-    members, starts = _group(labels, k)
-    by_point = np.empty((4, n))
-    if n <= 1_000:
-        by_cluster = _nothing_yet(k)
-        _add_strip(points.padded_distances, 0, 0, n, labels, members, starts, by_point, by_cluster)
-        return _as_pairs(by_point, by_cluster)
-    shares = max(1, min(_SHARES, 2_000_000 // k**2))
-    step = WIDTH * max(1, 12_000 // n)  # enough work in a strip for threads not to queue for the GIL
-    if points.prefers_matrix:
-        points.strip(0, WIDTH)  # fills the matrix once, before the threads ask for it
+    def one_part(strips: Iterator[Strip]) -> tuple[Floats, Floats]:
+        tables = _nothing_yet(k)
+        found = [_add_strip(strip.distances, strip.column, labels[strip.rows], *groups, tables) for strip in strips]
+        return np.hstack(found), tables
 
-    def one_share(share: int) -> Floats:
-        by_cluster = _nothing_yet(k)
-        for start in range(share * step, n, shares * step):
-            stop = min(start + step, n)
-            _add_strip(*points.strip(start, stop), start, stop, labels, members, starts, by_point, by_cluster)
-        return by_cluster
-
-    by_cluster, *others = in_parallel(one_share, range(shares))
-    for other in others:
-        for table, part, combine in zip(by_cluster, other, _COMBINE, strict=True):
-            combine(table, part, out=table)
-    return _as_pairs(by_point, by_cluster)
+    groups = _group(labels, k)
+    if points.n <= 1_000:
+        c = _nothing_yet(k)
+        p = _add_strip(points.padded_distances, 0, labels, *groups, c)
+    else:
+        by_point, by_cluster = zip(*in_parts(points, one_part, most=_TABLE_VALUES // k**2), strict=True)
+        p, c = np.hstack(by_point), by_cluster[0]
+        for other in by_cluster[1:]:
+            c = np.array([combine(*pair) for combine, *pair in zip(_COMBINE, c, other, strict=True)])
+    return Pairs(p[0], p[1], p[2], p[3], p[4], c[0], c[1], c[2], c[3], c[4])
 
 
-def _as_pairs(by_point: Floats, by_cluster: Floats) -> Pairs:
-    p, c = by_point, by_cluster
-    return Pairs(p[0], p[1], p[2], p[3], c[0], c[1], c[2], c[3], c[4])
-
-
-_COMBINE = (np.add, np.minimum, np.maximum, np.maximum, np.minimum)
+def means_from(sums: Floats, labels: Ints, sizes: Ints) -> Means:
+    """`sums[c, i]` is the summed distance from cluster c to a point whose label is `labels[i]`."""
+    own, means = (labels, np.arange(len(labels))), sums / sizes[:, None]
+    means[own] = math.inf
+    return Means(sums[own] / np.maximum(sizes[labels] - 1, 1), means.min(axis=0), means.argmin(axis=0))
 
 
 @kernel
@@ -97,42 +98,35 @@ def _group(labels: Ints, k: int) -> tuple[Ints, Ints]:
 
 
 @kernel
-def _add_strip(
-    distances: Floats,
-    column: int,
-    start: int,
-    stop: int,
-    labels: Ints,
-    members: Ints,
-    starts: Ints,
-    by_point: Floats,
-    by_cluster: Floats,
-) -> None:
-    own, reduced, found = zeros(WIDTH), empty(3, WIDTH), empty(4, WIDTH)
-    for i in range(start, stop, WIDTH):
-        width = min(WIDTH, stop - i)
+def _add_strip(distances: Floats, column: int, labels: Ints, members: Ints, starts: Ints, by_cluster: Floats) -> Floats:
+    """Add the strip of the points with these labels to the tables, and return their values by point."""
+    own, reduced, found, by_point = zeros(WIDTH), empty(3, WIDTH), empty(5, WIDTH), empty(5, len(labels))
+    for i in range(0, len(labels), WIDTH):
+        width, other = min(WIDTH, len(labels) - i), full(0.0)
         for lane in range(width):
             own[lane] = labels[i + lane]
         own_mean, other_mean, other_min, squares = full(0.0), full(math.inf), full(math.inf), full(0.0)
         for c in range(by_cluster.shape[1]):
             sums, nearest, farthest = full(0.0), full(math.inf), full(0.0)
             for member in range(starts[c], starts[c + 1]):
-                distance = load(distances, members[member], column + i - start)
+                distance = load(distances, members[member], column + i)
                 sums, squares = sums + distance, squares + distance * distance
                 nearest, farthest = minimum(distance, nearest), maximum(distance, farthest)
             size, inside = starts[c + 1] - starts[c], load(own, 0) == c
             own_mean = where(inside, sums / max(size - 1, 1), own_mean)
-            other_mean = where(inside, other_mean, minimum(sums / size, other_mean))
+            mean = where(inside, math.inf, sums / size)
+            other, other_mean = where(mean < other_mean, c, other), minimum(mean, other_mean)
             other_min = where(inside, other_min, minimum(nearest, other_min))
             store(sums, reduced, 0, 0)
             store(nearest, reduced, 1, 0)
             store(farthest, reduced, 2, 0)
             for lane in range(width):
                 _add_point(by_cluster, labels[i + lane], c, reduced[0, lane], reduced[1, lane], reduced[2, lane])
-        for row, values in enumerate((own_mean, other_mean, other_min, squares)):
+        for row, values in enumerate((own_mean, other_mean, other, other_min, squares)):
             store(values, found, row, 0)
             for lane in range(width):
                 by_point[row, i + lane] = found[row, lane]
+    return by_point
 
 
 @inline

@@ -6,18 +6,20 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from cvicube.core.arrays import Floats, Ints
+from cvicube.core.arrays import Bools, Floats, Ints
 from cvicube.core.caching import cached
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry.agreement import pairs_within
-from cvicube.geometry.centroids import Centroids, sum_by_cluster
+from cvicube.geometry.centroids import Centroids, SparseCentroids, sum_by_cluster
 from cvicube.geometry.distances import between
-from cvicube.geometry.pairs import Pairs, silhouette_widths, summarise
+from cvicube.geometry.forms import Summed
+from cvicube.geometry.pairs import Means, Pairs, means_from, silhouette_widths, summarise
 from cvicube.geometry.points import RANK_TOLERANCE, Points, singular
 
 T = TypeVar("T")
 
 MAX_CLUSTERS = 5_000  # for statistics with an entry for each pair of clusters
+USUAL_NEIGHBOURS = 25  # the most that any index asks for by default, so that one search serves them all
 _STRIP_VALUES = 2_000_000
 
 
@@ -26,6 +28,7 @@ class Partition:
 
     def __init__(self, points: Points, labels: Ints) -> None:
         self.points, self.labels = points, labels
+        self.measured_labels = labels  # those of the points that values by point are about
         self.sizes = np.bincount(labels)
         self.n, self.k = points.n, len(self.sizes)
         self._shared: dict[Hashable, Any] = {}
@@ -64,13 +67,58 @@ class Partition:
         return within / 2, sum(map(sum, sums)) / 2
 
     @cached
+    def mean_distances(self) -> Floats:
+        """k x k: the mean distance between the points of two clusters, or on the diagonal within one."""
+        return self.pairs.sums / np.maximum(self.sizes * self.sizes[:, None] - np.diag(self.sizes), 1)
+
+    @cached
     def silhouette_widths(self) -> Floats:
         """(b - a) / max(a, b) for each point; 0 for one that is alone in its cluster."""
-        return silhouette_widths(self.pairs.own_mean, self.pairs.other_mean, self.labels, self.sizes)
+        return silhouette_widths(self._means.own_mean, self._means.other_mean, self.measured_labels, self.sizes)
+
+    @cached
+    def cluster_silhouettes(self) -> Floats:
+        """Each cluster's mean silhouette width."""
+        return self.cluster_means(self.silhouette_widths)
+
+    @cached
+    def nearest_cluster(self) -> Ints:
+        """For each point, the other cluster to which its mean distance is least."""
+        return self._means.other.astype(np.int64)
+
+    @cached
+    def _means(self) -> Pairs | Means:
+        """A mean of squared distances, as under the cosine, follows from a centroid with no pass over the pairs."""
+        form, parts = self.points.form, []
+        if not (isinstance(form, Summed) and form.is_squared):
+            return self.pairs
+        offsets = [form.offsets[:, None]] if form.offsets is not None and form.offsets.any() else []
+        squares = (Partition(Points(X), self.labels)._squares_to_clusters() for X in (form.rows, *offsets))
+        for (rows, sums), *less in zip(*squares, strict=True):
+            sums -= sum(other for _, other in less)
+            sums[sums < form.noise * self.sizes[:, None]] = 0.0
+            parts.append(means_from(sums, self.labels[rows], self.sizes))
+        return Means(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _squares_to_clusters(self) -> Iterator[tuple[slice, Floats]]:
+        for rows, strip in self.strips_to_centroids():
+            strip[self.labels[rows], np.arange(strip.shape[1])] = self.centroids.to_own[rows]  # 0 among duplicates
+            yield rows, np.square(strip) * self.sizes[:, None] + self.centroids.squares[:, None]
+
+    def strangers(self, count: int) -> Bools:
+        """[i, m]: whether the m-th neighbour of point i is in another cluster."""
+        return self.shared(_strangers, max(count, USUAL_NEIGHBOURS))[:, :count]
+
+    def total(self, by_point: Floats) -> float:
+        """Sum a value over the points. An index that reduces in this way, or the next, also runs on a `Sample`."""
+        return np.add.reduce(by_point)
+
+    def cluster_means(self, by_point: Floats) -> Floats:
+        return np.bincount(self.labels, by_point) / self.sizes
 
     @cached
     def centroids(self) -> Centroids:
-        return Centroids(self.points.euclidean, self.labels, self.sizes)
+        return self.points.centroids(self.labels, self.sizes)
 
     @cached
     def centroid_distances(self) -> Floats:
@@ -97,13 +145,17 @@ class Partition:
         step = _STRIP_VALUES // self.k
         for start in range(0, self.n, step):
             rows = slice(start, min(start + step, self.n))
-            strip = between(self.centroids.positions, self.points.centred[rows])
-            yield rows, np.ascontiguousarray(strip[:, : rows.stop - start])
+            yield rows, np.ascontiguousarray(self._centroids_to(rows)[:, : rows.stop - start])
 
     @cached
     def _padded_to_centroids(self) -> Floats:
         self._limit_clusters(min(MAX_CLUSTERS, 500_000_000 // self.n))
-        return between(self.centroids.positions, self.points.centred)
+        return self._centroids_to(slice(0, self.n))
+
+    def _centroids_to(self, rows: slice) -> Floats:
+        if isinstance(self.centroids, SparseCentroids):
+            return self.centroids.to_rows(rows)
+        return between(self.centroids.positions, self.points.centred[rows])
 
     @cached
     def within_ss(self) -> float:
@@ -117,7 +169,8 @@ class Partition:
     @cached
     def whitened_residuals(self) -> Floats:
         """Each point less its centroid, on axes where the total scatter matrix T is the identity."""
-        return self.centroids.residuals @ self.points.whitening[0]
+        whiten = self.points.whitening[0]  # first, as it may be undefined
+        return self.centroids.residuals @ whiten
 
     @cached
     def within_scatter(self) -> Floats:
@@ -139,3 +192,7 @@ class Partition:
     def _limit_clusters(self, limit: int = MAX_CLUSTERS) -> None:
         if self.k > limit:
             raise Undefined(f"it takes at most {limit:,} clusters at this size, not {self.k:,}", Status.SKIPPED)
+
+
+def _strangers(p: Partition, count: int) -> Bools:
+    return p.labels[p.points.neighbours(count).rows] != p.labels[:, None]

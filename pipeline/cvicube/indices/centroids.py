@@ -10,7 +10,6 @@ from cvicube.core.arrays import Floats
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Partition
 from cvicube.geometry.centroids import sum_by_cluster
-from cvicube.geometry.gaussians import feature_variances
 from cvicube.indices.base import internal
 
 
@@ -30,8 +29,7 @@ def davies_bouldin(p: Partition, q: Annotated[float, Gt(0)] = 1.0) -> float:
 @internal(greater_is_better=True)
 def pbm(p: Partition) -> float:
     """(Total over within-cluster distance, times the widest centroid gap, over k) squared (Pakhira et al., 2004)."""
-    to_mean = np.sqrt(np.einsum("ij,ij->i", p.points.centred, p.points.centred)).sum()
-    return (to_mean / (p.sizes @ p.centroids.spreads) * p.centroid_distances.max() / p.k) ** 2
+    return (p.points.to_mean.sum() / (p.sizes @ p.centroids.spreads) * p.centroid_distances.max() / p.k) ** 2
 
 
 @internal(greater_is_better=False)
@@ -89,7 +87,7 @@ def s_dbw(p: Partition) -> float:
 def _scattering(p: Partition) -> tuple[float, float]:
     """Return the clusters' mean norm of their features' variances over that of all points, and S_Dbw's radius."""
     unit = p.points.total_ss / p.n  # keeps fourth powers within a float
-    variances = p.shared(feature_variances) / unit
+    variances = p.centroids.variances / unit
     norms, total = np.linalg.norm(variances, axis=1), p.sizes @ (variances + p.centroids.positions**2 / unit) / p.n
     return norms.mean() / np.linalg.norm(total), math.sqrt(norms.sum() * unit) / p.k
 

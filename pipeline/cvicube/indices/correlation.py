@@ -67,7 +67,7 @@ def _correlation(p: Partition, table: Floats) -> float:
     """Pearson's, over pairs of points, between their distance and the entry of `table` for their two clusters."""
     pairs, counts = p.n * (p.n - 1), p.sizes * p.sizes[:, None] - np.diag(p.sizes)
     deviations = table - np.vdot(table, counts) / pairs
-    squares = float(p.pairs.squares.sum())
+    squares = float(p.total(p.pairs.squares))
     scatter = squares - pairs * (2 * sum(p.pair_sums) / pairs) ** 2
     if scatter <= 1e-13 * squares:
         raise Undefined("all distances are equal", Status.ZERO_DISTANCE)

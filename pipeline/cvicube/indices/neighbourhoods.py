@@ -9,7 +9,6 @@ from annotated_types import Ge, Le
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Partition
-from cvicube.geometry.neighbours import nearest
 from cvicube.geometry.strips import strips
 from cvicube.indices.base import internal
 from cvicube.jit import kernel
@@ -32,15 +31,15 @@ def neighbourhood_purity(p: Partition, neighbours: Annotated[int, Ge(1), Le(1_00
 def lisi_by_point(p: Partition, perplexity: float) -> Floats:
     """As in the authors' code, weights fall exponentially with distance over 3 x perplexity points, less the point."""
     _require_more_than(p, perplexity + 1, f"{perplexity=:g}")
-    rows, distances = nearest(p.points, int(3 * perplexity) - 1)
-    weights = p.points.shared((lisi, perplexity), lambda: _weights(distances.T.copy(), math.log(perplexity)))
-    return _inverse_simpson(weights, p.labels[rows.T].copy(), p.k)
+    rows, distances = p.points.neighbours(int(3 * perplexity) - 1)
+    weights = p.points.shared((lisi, perplexity), lambda: _weights(distances.copy(), math.log(perplexity)))
+    return _inverse_simpson(weights, p.labels[rows], p.k)
 
 
 def purity_by_point(p: Partition, neighbours: int) -> Floats:
     """The radius is the median distance to the last neighbour. A point weighs 1 over the size of its cluster."""
     _require_more_than(p, neighbours, f"{neighbours=}")
-    radius = float(np.median(nearest(p.points, neighbours).distances[-1])) * (1 + 1e-9)
+    radius = float(np.median(p.points.neighbours(neighbours).distances[:, -1])) * (1 + 1e-9)
     labels, purity = np.r_[p.labels, np.zeros(WIDTH)], np.empty(p.n + WIDTH)
     for strip in strips(p.points):
         _purity(*strip, labels, 1 / p.sizes[p.labels], radius, purity)

@@ -5,10 +5,9 @@ from typing import Annotated, Literal
 import numpy as np
 from annotated_types import Ge, Le
 
-from cvicube.core.arrays import Bools, Floats
+from cvicube.core.arrays import Floats
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Partition
-from cvicube.geometry.neighbours import nearest
 from cvicube.indices.base import internal
 
 Count = Annotated[int, Ge(1), Le(1_000)]
@@ -18,15 +17,15 @@ Average = Literal["min", "smooth_min", "mean", "smooth_max", "max"]
 @internal(greater_is_better=False, needs="distances", rule="knee", cost="neighbours")
 def connectivity(p: Partition, neighbours: Count = 10) -> float:
     """The sum over points of 1/m for each m-th neighbour that is in another cluster (Handl et al., 2005)."""
-    strangers = p.shared(_strangers, neighbours)
-    return strangers.sum(axis=1) @ (1 / np.arange(1, len(strangers) + 1))
+    strangers = p.strangers(neighbours)
+    return p.total(strangers @ (1 / np.arange(1, strangers.shape[1] + 1)))
 
 
 @internal(greater_is_better=True, needs="distances", rule="knee", cost="neighbours")
 def wcnn(p: Partition, neighbours: Count = 25) -> float:
     """The share of the points' near neighbours that are in their own cluster (Gagolewski et al., 2021)."""
     _require_larger_clusters(p, neighbours)
-    return 1 - np.count_nonzero(p.shared(_strangers, neighbours)) / (p.n * neighbours)
+    return 1 - p.total(p.strangers(neighbours).sum(axis=1)) / (p.n * neighbours)
 
 
 @internal(greater_is_better=True, needs="distances", rule="knee", cost="neighbours")
@@ -38,7 +37,7 @@ def dunn_owa(
     If no neighbour is in another cluster, each point's distance to the nearest other cluster stands in.
     """
     _require_larger_clusters(p, neighbours)
-    strangers, distances = p.shared(_strangers, neighbours), nearest(p.points, neighbours).distances
+    strangers, distances = p.strangers(neighbours), p.points.neighbours(neighbours).distances
     separation = _average(distances[strangers] if strangers.any() else p.pairs.other_min, between)
     return separation if within == "one" else separation / _average(distances[~strangers], within)
 
@@ -50,7 +49,7 @@ def cvnn(p: Partition, neighbours: Count = 5) -> float:
     The paper divides both terms by their greatest value among the candidates. To score one partition alone, the first
     stays a share, and the second is divided by its value at k = 1.
     """
-    separation = (np.bincount(p.labels, p.shared(_strangers, neighbours).mean(axis=0)) / p.sizes).max()
+    separation = p.cluster_means(p.strangers(neighbours).mean(axis=1)).max()
     return separation + (p.pair_sums[0] / p.pair_counts[0]) / (sum(p.pair_sums) / sum(p.pair_counts))
 
 
@@ -59,11 +58,6 @@ def separation_index(p: Partition, share: Annotated[float, Ge(0), Le(1)] = 0.1) 
     """The mean distance to another cluster, over the tenth of the points that are closest to one (Hennig, 2019)."""
     count = max(1, int(p.n * share))
     return np.partition(p.pairs.other_min, count - 1)[:count].mean()
-
-
-def _strangers(p: Partition, neighbours: int) -> Bools:
-    """[m, i]: whether the m-th neighbour of point i is in another cluster."""
-    return p.labels[nearest(p.points, neighbours).rows] != p.labels
 
 
 def _require_larger_clusters(p: Partition, neighbours: int) -> None:

@@ -1,7 +1,5 @@
 """Indices of the distances within and between clusters."""
 
-import numpy as np
-
 from cvicube.geometry import Partition
 from cvicube.indices.base import internal
 
@@ -9,13 +7,13 @@ from cvicube.indices.base import internal
 @internal(greater_is_better=True, needs="distances")
 def silhouette(p: Partition) -> float:
     """The points' mean silhouette width, from -1 to 1 (Rousseeuw, 1987)."""
-    return np.add.reduce(p.silhouette_widths) / p.n
+    return p.total(p.silhouette_widths) / p.n
 
 
 @internal(greater_is_better=True, needs="distances")
 def silhouette_clusters(p: Partition) -> float:
     """The mean over clusters of their mean silhouette width: eq. 8 of Brun et al. (2007)."""
-    return sum((np.bincount(p.labels, p.silhouette_widths) / p.sizes).tolist()) / p.k
+    return sum(p.cluster_silhouettes.tolist()) / p.k
 
 
 @internal(greater_is_better=False, needs="distances", rule="knee")

@@ -6,7 +6,6 @@ import numpy as np
 
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Partition
-from cvicube.geometry.gaussians import feature_variances
 from cvicube.indices.base import internal
 
 
@@ -50,5 +49,5 @@ def ratkowsky_lance(p: Partition) -> float:
     A constant feature has no such share, and is left out.
     """
     between = p.sizes @ np.square(p.centroids.positions)
-    total = between + p.sizes @ p.shared(feature_variances)
+    total = between + p.sizes @ p.centroids.variances
     return math.sqrt((between[total > 0] / total[total > 0]).mean() / p.k)
