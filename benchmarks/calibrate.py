@@ -19,24 +19,17 @@ from sklearn.metrics import silhouette_score
 
 import cvicube
 from cvicube.core.seeds import rng_for
-from cvicube.geometry import Agreement, Points, Splits, encode
+from cvicube.geometry import Agreement, encode
 from cvicube.models.families import UNSEEN
-from cvicube.tools.advice.advising import SAMPLE
-from cvicube.tools.repeating import compact, sample
 from timing import best_seconds, blobs, header, row
 
 
 def outcome(X, truth, classed):
     """Judge each index's pick by the truth, on the rows that `calibrate` fitted its candidates to."""
-    result, (points, rows) = cvicube.calibrate(X), sample(Points(X), SAMPLE, 0)
-    data, classed = compact(Splits(points, 0), cvicube.algorithm("kmeans")), classed[rows]
-    classes = encode(truth[rows][classed])
-    errors = pd.Series(
-        {
-            one.name: Agreement(classes, encode(one.fit(data.whole).labels[0][classed])).error
-            for one in result.study.algorithms
-        }
-    )
+    result = cvicube.calibrate(X)
+    classed, labelings = classed[result.rows], result.candidates["labels"].to_pandas()
+    classes = encode(truth[result.rows][classed])
+    errors = labelings.apply(lambda labels: Agreement(classes, encode(labels.to_numpy()[classed])).error, axis=1)
     regrets = {name: errors[pick] - errors.min() for name, pick in result.picks.items()}
     return regrets | {
         "first": regrets[result.best],

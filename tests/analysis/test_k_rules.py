@@ -5,33 +5,40 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cvicube.analysis import k_rules
 from cvicube.analysis.k_rules import EDGE, NO_KNEE, RISING
 from cvicube.analysis.significance import p_value
+from cvicube.indices.gap import gap_and_error
 
 
 def curve(*values, first=1):
     return pd.Series(values, range(first, first + len(values)), float)
 
 
+def read(values, rule, greater_is_better=True, errors=None):
+    table = xr.Dataset({"found_k": ("k", values.index)}, {"k": values.index})
+    return k_rules.read(table, values, rule, greater_is_better, errors=errors)
+
+
 def test_the_gap_takes_the_mean_of_the_logs():
-    gaps, errors = k_rules.gap(np.array([1.0]), np.array([[1.0], [100.0]]))
+    gaps, errors = gap_and_error(np.array([1.0]), np.array([[1.0], [100.0]]))
     assert gaps == pytest.approx([2.302585])
     assert errors == pytest.approx([math.log(100) / math.sqrt(2) * math.sqrt(1.5)])
 
 
 def test_a_straight_line_has_no_knee_and_its_best_is_at_the_edge():
     line = curve(*range(10, 0, -1))
-    assert k_rules.knee(line, greater_is_better=False) == (None, NO_KNEE)
-    assert k_rules.optimum(line, greater_is_better=False) == (10, EDGE)
-    assert k_rules.knee(curve(3, 3, 3, 3), greater_is_better=False) == (None, NO_KNEE)
+    assert read(line, "knee", greater_is_better=False) == (None, NO_KNEE)
+    assert read(line, "best", greater_is_better=False) == (10, EDGE)
+    assert read(curve(3, 3, 3, 3), "knee", greater_is_better=False) == (None, NO_KNEE)
 
 
 def test_a_smooth_fall_has_no_knee():
-    assert k_rules.knee(curve(*1 / np.arange(1, 11)), greater_is_better=False).k is None
+    assert read(curve(*1 / np.arange(1, 11)), "knee", greater_is_better=False).k is None
 
 
 @given(st.integers(2, 9), st.floats(1e-6, 1e6), st.floats(-1e3, 1e3), st.booleans())
@@ -39,13 +46,13 @@ def test_the_knee_is_at_the_bend_whatever_the_units(bend, scale, shift, greater)
     k = np.arange(1, 11)
     levels_off, turns_worse = np.minimum(k, bend) + 0.05 * k, -np.maximum(k, bend) - 0.05 * k
     for values in (levels_off, turns_worse):
-        assert k_rules.knee(curve(*(values if greater else -values) * scale + shift), greater).k == bend
+        assert read(curve(*(values if greater else -values) * scale + shift), "knee", greater).k == bend
 
 
 def test_the_one_standard_error_rule_stops_at_the_first_step_within_error():
     gaps = curve(0.1, 0.5, 0.55, 2.0)
-    assert k_rules.one_standard_error(gaps, curve(0, 0, 0.1, 0)) == (2, "")
-    assert k_rules.one_standard_error(gaps, curve(0, 0.1, 0, 0)) == (4, EDGE)
+    assert read(gaps, "one_standard_error", errors=curve(0, 0, 0.1, 0)) == (2, "")
+    assert read(gaps, "one_standard_error", errors=curve(0, 0.1, 0, 0)) == (4, EDGE)
 
 
 @pytest.mark.parametrize(
@@ -59,12 +66,12 @@ def test_the_one_standard_error_rule_stops_at_the_first_step_within_error():
     ],
 )
 def test_the_headline_takes_a_clear_peak_or_else_the_most_gap_per_cluster(gaps, pick):
-    assert k_rules.clear_peak(curve(*gaps), curve(*[0.05] * 5)) == pick
+    assert read(curve(*gaps), "clear_peak", errors=curve(*[0.05] * 5)) == pick
 
 
 def test_prediction_strength_takes_the_largest_strong_k():
-    assert k_rules.largest_strong(curve(1, 0.5, 0.9, 0.4)) == (3, "")
-    assert k_rules.largest_strong(curve(0.5, 0.4, first=2)).k is None
+    assert read(curve(1, 0.5, 0.9, 0.4), "threshold") == (3, "")
+    assert read(curve(0.5, 0.4, first=2), "threshold").k is None
 
 
 def test_the_widest_run_passes_over_one_cluster_and_short_runs():

@@ -13,13 +13,13 @@ import cvicube
 from cvicube import advise
 from cvicube.analysis import regret
 from cvicube.analysis.ranker import FEATURES, Ranker, candidates, shipped, training, with_ranker
+from cvicube.analysis.ranker.extension import extend
 from cvicube.analysis.ranker.spaces import space
 from cvicube.analysis.ranker.trained import SHIPPED
 from cvicube.cli import main
 from cvicube.core.status import Status
 from cvicube.geometry import Points
 from cvicube.models.families import STRUCTURED
-from cvicube.tools.advice.extension import extend
 
 BLOBS, TRUTH = make_blobs(120, centers=[[0, 0], [8, 0], [0, 9]], random_state=0)
 
@@ -140,7 +140,7 @@ def test_a_flat_boundary_is_extended_better_than_by_neighbours():
         (np.ones((30, 2)), {}, "all points are equal"),
         (np.r_[BLOBS, [[1, np.nan]]], {}, "row 121, column 2"),
         (BLOBS[:20], {"k": 25}, "k = 25 is too many clusters for n = 20"),
-        (BLOBS, {"k": [1]}, "at least 2"),
+        (BLOBS, {"k": [1]}, "above 1"),
         (BLOBS, {"k": 2.5}, "whole number"),
         (BLOBS, {"k": range(2, 10**9)}, "from 1 to 50"),
         (BLOBS, {"candidates": {"mine": [0, 1]}}, "2 labels of 'mine' for 120 points"),
@@ -154,7 +154,7 @@ def test_bad_input(X, settings, message):
 
 
 def test_the_plot_shows_the_pick_and_the_runners_up(advice):
-    first, *others = advice.plot(Figure()).axes
+    first, *others = advice.plot(ax=Figure().add_subplot()).axes
     assert first.get_title().startswith(f"Pick: {advice.pick.name}, k = 3")
     assert [len(line.get_xdata()) for line in first.lines] == [40, 40, 40]
     assert len(others) == 4
@@ -179,7 +179,7 @@ def test_the_command(tmp_path, monkeypatch, capsys):
     assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
     assert "already exists" in run("-o", "data.csv")
     assert "such as 2:16" in run("--k", "many")
-    assert ".png, .pdf or .svg" in run("--plot", "out.txt")
+    assert ".png or .pdf or .svg" in run("--plot", "out.txt")
 
 
 def test_the_ranker_is_judged_beside_other_indices(tmp_path):

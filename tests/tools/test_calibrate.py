@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 import cvicube
 from cvicube.cli import app
-from cvicube.tools.calibration import verdicts
+from cvicube.report import calibration as verdicts
 
 FEW = {"k": [2, 3, 4], "algorithms": ["kmeans", "genie"], "indices": ["silhouette", "calinski_harabasz", "dbcv"]}
 quick = partial(cvicube.calibrate, **FEW)
@@ -90,7 +90,7 @@ def test_it_says_when_there_are_no_clusters():
 
 def test_it_says_when_the_pick_is_lopsided():
     X = np.r_[BLOBS, [[200, 200]]]
-    assert "90, 1 points. That split is lopsided" in quick(X, algorithms="single", indices="silhouette").verdict
+    assert "90 and 1 points. The split is lopsided" in quick(X, algorithms="single", indices="silhouette").verdict
 
 
 @pytest.mark.parametrize("weight, gap, said", [(0.4, 0.3, True), (0.05, 0.3, False), (0.4, 0.05, False)])
@@ -130,7 +130,7 @@ def test_the_command_prints_the_ranking_and_writes_labels_and_the_report(tmp_pat
         small = "calibrate data.csv -k 2:4 --algorithm ward --indices silhouette,dunn "
         return CliRunner().invoke(app, (small + options).split(), catch_exceptions=False).stdout
 
-    assert "ward[k=3], whose clusters hold 30, 30, 30" in " ".join(command("-o out.csv --report out.html").split())
+    assert "ward[k=3]. The clusters hold 30, 30 and 30" in " ".join(command("-o out.csv --report out.html").split())
     labels = pd.read_csv("out.csv", index_col="id")["cluster"]
     assert labels.index[5] == "s5" and adjusted_rand_score(BLOB, labels) == 1
     page = (tmp_path / "out.html").read_text()

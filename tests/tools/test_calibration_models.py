@@ -10,7 +10,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from cvicube.geometry import Points, encode
 from cvicube.models.fitted import Frame, gaussian_classes, smoothed_classes
-from cvicube.tools.calibration.resemblance import mingling, resemblance
+from cvicube.models.resemblance import neighbour_mixing, resemblance
 
 SHAPES = [gaussian_classes, smoothed_classes]
 
@@ -58,12 +58,14 @@ def test_any_grouping_gives_finite_draws_even_with_repeats_and_singletons(shape,
     assert drawn.shape == X.shape and np.isfinite(drawn).all() and found.max() < k
 
 
-def test_mingling_counts_neighbours_as_scikit_learn_does():
+def test_neighbour_mixing_counts_neighbours_as_scikit_learn_does():
     first, second = np.random.default_rng(0).normal([[[0]], [[0.7]]], size=(2, 150, 3))
     sample = np.repeat([0, 1], 150)
     neighbours = NearestNeighbors(n_neighbors=5).fit(np.r_[first, second]).kneighbors(return_distance=False)
-    assert mingling(first, second) == pytest.approx(np.mean(sample[neighbours] != sample[:, None]) / (150 / 299))
-    assert mingling(first, second + 50) == 0
+    assert neighbour_mixing(first, second) == pytest.approx(
+        np.mean(sample[neighbours] != sample[:, None]) / (150 / 299)
+    )
+    assert neighbour_mixing(first, second + 50) == 0
 
 
 def test_resemblance_tells_the_right_shape_from_the_wrong_one():

@@ -129,7 +129,7 @@ def test_more_starts_keep_the_tightest_run():
 def test_a_sweep_stops_at_one_less_than_n_and_says_so():
     choice = choose_k(four()[:10], k=range(2, 13))
     assert list(choice.curves.index) == list(range(2, 10))
-    assert "k = 12 is too many clusters for n = 10 points, so the sweep stops at k = 9" in repr(choice)
+    assert "k = 12 is too many clusters for n = 10 points, so k stops at 9" in repr(choice)
 
 
 def test_fewer_clusters_than_asked_are_reported_and_not_picked():

@@ -5,6 +5,7 @@ import numpy as np
 from cvicube.core.arrays import Bools, Floats, Ints
 
 NO_K = 0
+CLEAR = 3  # standard errors
 SHARP = 4  # at a knee, the step before is this many times any step after
 STRONG = 0.8  # the prediction strength that Tibshirani and Walther ask for
 
@@ -21,7 +22,7 @@ def pick_k(
     """Return the k that `rule` picks on each curve, or `NO_K` where it picks none.
 
     The last axis of `values` runs over the ascending `ks`, and NaN is passed over. `resampled` marks a relative index.
-    `errors` are the standard errors that the rule "one_standard_error" needs.
+    `errors` are the standard errors that the rules "one_standard_error" and "clear_peak" need.
     """
     values = np.asarray(values, float) * (1 if greater_is_better else -1)
     ks = np.broadcast_to(ks, values.shape)
@@ -36,7 +37,10 @@ def pick_k(
             return _first((values >= STRONG)[..., ::-1], ks[..., ::-1])
         case "one_standard_error" if errors is not None:
             return _one_standard_error(*_defined_first(values, ks, errors))
-    raise ValueError(f"cannot pick k by the rule {rule!r}{' without standard errors' * (rule == 'one_standard_error')}")
+        case "clear_peak" if errors is not None:
+            return _clear_peak(*_defined_first(values, ks, errors))
+    lacking = " without standard errors" * (rule in ("one_standard_error", "clear_peak"))
+    raise ValueError(f"cannot pick k by the rule {rule!r}{lacking}")
 
 
 def _knee(values: Floats, ks: Ints) -> Ints:
@@ -59,6 +63,20 @@ def _one_standard_error(values: Floats, ks: Ints, errors: Floats) -> Ints:
     """Pick the smallest k that is within one standard error of the next one or above it, or else the last."""
     following = np.concatenate([(values - errors)[..., 1:], np.full_like(values[..., :1], np.nan)], -1)
     return _first(~np.isnan(values) & ~(values < following), ks)
+
+
+def _clear_peak(gaps: Floats, ks: Ints, errors: Floats) -> Ints:
+    """Pick the highest gap if it is a peak clearly above that of every smaller k, or else the most gap per cluster.
+
+    Only gaps clearly above zero count. If there is none, the answer is one cluster. Where clusters are not round
+    the gap creeps up with k, which is why the highest alone will not do.
+    """
+    margins, edge = CLEAR * errors + 1e-9, np.full_like(gaps[..., :1], np.nan)
+    clear = np.where((gaps > margins) & (ks > 1), gaps, np.nan)
+    before = np.concatenate([edge, np.fmax.accumulate(gaps, -1)[..., :-1]], -1)
+    is_peak = _is_highest(clear) & (gaps - before > margins) & ~np.isnan(np.concatenate([gaps[..., 1:], edge], -1))
+    picks = np.where(is_peak.any(-1), _first(is_peak, ks), _first(_is_highest(clear / ks), ks))
+    return np.where((picks == NO_K) & ~np.isnan(gaps).all(-1), 1, picks)
 
 
 def _defined_first(values: Floats, *others: np.ndarray) -> list[np.ndarray]:

@@ -3,9 +3,11 @@
 import sys
 from importlib import import_module
 from pkgutil import iter_modules
+from typing import Annotated
 
 import typer
 
+from cvicube import __version__
 from cvicube.cli import commands
 
 app = typer.Typer(
@@ -17,6 +19,13 @@ app = typer.Typer(
 )
 for module in iter_modules(commands.__path__):
     app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+
+
+@app.callback(invoke_without_command=True)
+def _options(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if version:
+        typer.echo(f"cvicube {__version__}")
+        raise typer.Exit
 
 
 def main() -> None:

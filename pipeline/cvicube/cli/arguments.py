@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +10,6 @@ from typing import Annotated, Any
 import typer
 
 Box = StrEnum("Box", ["features", "principal"])
-Format = StrEnum("Format", ["text", "json"])
 
 
 def option(*names: str, help: str, **settings: Any) -> Any:
@@ -20,22 +20,32 @@ AlgorithmName = Annotated[
     str | None,
     option("--algorithm", "-a", metavar="NAME", help="By default kmeans, or average if the metric is not Euclidean."),
 ]
+Algorithms = Annotated[
+    list[str] | None, option(metavar="NAME", help="A candidate: a name or `file.py:name`. Repeatable.")
+]
+Indices = Annotated[str | None, option(metavar="A,B", help="Names, or `file.py:name`, in place of the usual indices.")]
 Params = Annotated[
     list[str] | None, option("--param", metavar="NAME=VALUE", help="A parameter of the algorithm. Repeat for more.")
 ]
 Metric = Annotated[str, option(help="A SciPy metric, or `precomputed` if FILE holds distances.")]
 BoxOption = Annotated[Box, option(help="Whether the uniform box follows the features or the principal axes.")]
 Seed = Annotated[int, option(help="The same seed gives the same result, whatever the workers.")]
-Plot = Annotated[Path | None, option(metavar="FILE", help="Save the figure as PNG, PDF or SVG.")]
-FormatOption = Annotated[Format, option("--format", "-f", help="JSON holds every value.")]
+Overwrite = Annotated[bool, option("--overwrite", help="Replace output files that exist.")]
 ValuesOfK = Annotated[str, option("--k", "-k", metavar="2:16", help="A range of k, a list, or one number.")]
 
 
-def must_be_new(path: Path) -> None:
-    if path.exists():
-        raise ValueError(f"{path} already exists; choose another name")
+def check_output(path: Path | None, overwrite: bool = False, suffixes: Sequence[str] = ()) -> None:
+    """Refuse before the work what could not be saved after it. No output replaces a file without --overwrite."""
+    if path is None:
+        return
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise ValueError(f"{path}: the name must end in {' or '.join(suffixes)}")
+    if path.is_dir():
+        raise ValueError(f"cannot write {path}: it is a folder")
     if not path.parent.is_dir():
         raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
+    if path.exists() and not overwrite:
+        raise ValueError(f"{path} already exists; choose another name, or give --overwrite")
 
 
 def values_of_k(text: str) -> range | list[int]:
@@ -47,7 +57,9 @@ def values_of_k(text: str) -> range | list[int]:
 
 
 def names_in(text: str | None) -> list[str] | None:
-    return None if text is None else [name.strip() for name in text.split(",") if name.strip()]
+    """Split at the commas that are outside brackets, as the one in `hi[eu,co]` is not."""
+    names = re.findall(r"(?:\[[^]]*]|\([^)]*\)|[^,])+", text or "")
+    return None if text is None else [name.strip() for name in names if name.strip()]
 
 
 def configured(name: str | None, params: list[str] | None) -> Any:
@@ -67,11 +79,3 @@ def _setting(text: str) -> tuple[str, Any]:
         return name, tomllib.loads(f"value = {value.lower()}")["value"]
     except tomllib.TOMLDecodeError:
         return name, value
-
-
-def check_plot(plot: Path | None) -> None:
-    """Refuse before the work what could not be saved after it."""
-    if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise ValueError(f"--plot {plot}: the name must end in .png, .pdf or .svg")
-    if plot and not plot.parent.is_dir():
-        raise ValueError(f"cannot write {plot}: there is no folder {plot.parent}")

@@ -55,7 +55,8 @@ def components(axis: str, given: Any, build: Callable[..., list[C]]) -> list[C]:
         raise ValueError(f"{axis} is empty; give at least one")
     name, count = Counter(one.name for one in built).most_common(1)[0]
     if count > 1:
-        raise ValueError(f"{axis} holds {name!r} {count} times; give each its own `name`")
+        times = "twice" if count == 2 else f"{count} times"
+        raise ValueError(f"{axis} holds {name!r} {times}; give each its own `name`")
     return built
 
 

@@ -11,6 +11,7 @@ from cvicube.indices import (  # noqa: F401
     dunn,
     entropy,
     fuzzy,
+    gap,
     graphs,
     information,
     neighbourhoods,

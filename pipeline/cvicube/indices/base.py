@@ -11,7 +11,7 @@ from cvicube.indices.plain import Plain, arguments, takes
 Function = TypeVar("Function", bound=Callable[..., Any])
 Kind = Literal["internal", "relative", "external"]
 Needs = Literal["labels", "coordinates", "distances", "memberships", "annotation"]
-Rule = Literal["best", "knee", "threshold"]
+Rule = Literal["best", "knee", "threshold", "one_standard_error", "clear_peak"]
 Cost = Literal["points", "matrices", "pairs", "neighbours", "graphs", "ranks", "features"]
 
 

@@ -51,6 +51,12 @@ def stability_knn(r: Resampling, halvings: Repeats = 10, normalized: bool = Fals
     return _instability(r, classifiers.knn, halvings, normalized)
 
 
+@relative(greater_is_better=False, needs="distances")
+def stability_normalized(r: Resampling, halvings: Repeats = 10) -> float:
+    """`stability_knn` over the error of guessing at random, which makes different k comparable (Lange et al., 2004)."""
+    return _instability(r, classifiers.knn, halvings, normalized=True)
+
+
 def _instability(r: Resampling, classify: classifiers.Classifier, halvings: int, normalized: bool) -> float:
     """`normalized` divides by the error of guessing at random, which makes different k comparable."""
     halves, labels, k = r.halves(halvings)

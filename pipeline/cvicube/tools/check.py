@@ -10,7 +10,7 @@ from cvicube.core.names import look_up
 from cvicube.indices import INDICES, Index, index
 from cvicube.indices.plain import arguments
 from cvicube.models import MODELS, Model, model
-from cvicube.tools.laws import ADVISORY, Law, laws_of
+from cvicube.study.laws import ADVISORY, Law, laws_of
 
 Role = Literal["model", "algorithm", "index"]
 

@@ -47,11 +47,6 @@ def as_points(X: Any, metric: Any = "euclidean") -> Points:
     return Points(values, metric, ids=ids, features=X.columns if isinstance(X, pd.DataFrame) else None)
 
 
-def row_ids(X: Any, n: int) -> pd.Index:
-    """Return a pandas object's own row names, or else the numbers from 0."""
-    return X.index if isinstance(X, pd.DataFrame | pd.Series) else pd.RangeIndex(n)
-
-
 def _as_floats(X: Any, metric: Any) -> Floats:
     if hasattr(X, "toarray"):
         if metric == "precomputed":

@@ -11,9 +11,9 @@ import pandas as pd
 from cvicube import algorithms
 from cvicube.algorithms import Algorithm
 from cvicube.core.arrays import Ints
-from cvicube.core.names import look_up
-from cvicube.core.seeds import rng_for, seed_for
-from cvicube.core.status import Status, Undefined
+from cvicube.core.names import one_of
+from cvicube.core.seeds import RandomState, rng_for, seed_for, seed_from
+from cvicube.core.status import Status, Undefined, as_undefined
 from cvicube.geometry import Agreement, Partition, Points, Resampling, Splits, encode
 from cvicube.indices import Index, index, measure
 from cvicube.indices.defaults import check_limits
@@ -22,7 +22,7 @@ from cvicube.tools.labelings import Labeling, Noise, aligned, read_labeling, sev
 from cvicube.tools.selection import choose, one_index, selection
 
 _ALL_NOISE = "every point is noise"
-_NOISE: dict[str, Noise] = {way: way for way in get_args(Noise)}
+_NOISE = get_args(Noise)
 
 
 def score(
@@ -35,7 +35,7 @@ def score(
     algorithm: Any = None,
     noise: Noise = "omit",
     noise_label: Any = -1,
-    random_state: int = 0,
+    random_state: RandomState = 0,
 ) -> Any:
     """Score a clustering. Return a Series by index name, in which NaN means undefined.
 
@@ -58,16 +58,16 @@ def score(
     n, rows = (points.n, X) if points else (len(np.asarray(classes)), truth)
     if (given := several(labels, n)) == {}:
         raise ValueError("there are no labelings to score")
-    noise, labelings = look_up("way to treat noise", noise, _NOISE), {}
+    noise, labelings = one_of("way to treat noise", noise, _NOISE), {}
     for name, one in ({None: labels} if given is None else given).items():
         what = "labels" if given is None else f"labels in {name!r}"
         labelings[name] = read_labeling(aligned(one, rows, what), points or n, noise, noise_label, what)
-    refit = None if algorithm is None else algorithms.algorithm(algorithm)
+    refit, seed = None if algorithm is None else algorithms.algorithm(algorithm), seed_from(random_state)
 
     chosen, left_out = choose(indices, points, labelings.values())
     values, problems = {}, {}
     for name, labeling in labelings.items():
-        values[name], problems[name] = _measure(chosen.indices, points, labeling, classes, refit, random_state)
+        values[name], problems[name] = _measure(chosen.indices, points, labeling, classes, refit, seed)
     if any(problems.values()):
         skipped = _skipped_by_all(list(problems.values()))
         if skipped and indices is not None:
@@ -103,7 +103,7 @@ def silhouette_widths(X: Any, labels: Any, metric: Any = "euclidean", *, noise_l
         raise ValueError(f"the silhouette is undefined: {problem}") from problem
     widths = np.full(points.n, np.nan)
     widths[slice(None) if labeling.kept is None else labeling.kept] = partition.silhouette_widths
-    return pd.Series(widths, X.index if isinstance(X, pd.DataFrame | pd.Series) else None, name="silhouette")
+    return pd.Series(widths, points.ids, name="silhouette")
 
 
 def scorer(index: Any = "silhouette", metric: Any = "euclidean") -> "Scorer":
@@ -162,10 +162,7 @@ def _measure(
                 Splits(points, seed_for(seed)), labels, lambda views: algorithm.fit(views, k).labels
             )
     values, problems = measure(indices, partition, agreement, resampling)
-    for i, problem in problems.items():
-        if not isinstance(problem, Undefined):
-            raise ValueError(f"{indices[i].name} raised {type(problem).__name__}: {problem}") from problem
-    return values, {indices[i].name: problem for i, problem in problems.items()}  # type: ignore[misc]
+    return values, {indices[i].name: as_undefined(indices[i].name, problem) for i, problem in problems.items()}
 
 
 def _kept(points: Points, labeling: Labeling) -> Points:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from cvicube.core.component import from_entry
+from cvicube.core.component import as_list, components, from_entry
 from cvicube.geometry import Points
 from cvicube.indices import Index, index
 from cvicube.indices.defaults import built_in, cost_of, too_costly
@@ -24,10 +24,8 @@ class Selection(NamedTuple):
 @lru_cache(maxsize=64)
 def selection(*uses: Index | str) -> Selection:
     """Remembered, as looking up names and building the result's index cost more than most formulas."""
-    indices = [index(use) for use in uses]
+    indices = components("indices", uses, lambda use: [index(use)]) if uses else []
     names = pd.Index([one.name for one in indices], name="index")
-    if names.has_duplicates:
-        raise ValueError(f"indices holds {names[names.duplicated()][0]!r} twice; give each its own `name`")
     return Selection(indices, names, {one.name: one.greater_is_better for one in indices})
 
 
@@ -37,7 +35,7 @@ def choose(indices: Any, points: Points | None, labelings: Iterable[Labeling]) -
         costly = too_costly(points, max(int(one.labels.max(initial=0)) + 1 for one in labelings)) if points else set()
         left_out = {one.name: TOO_SLOW for one in built_in() if cost_of(one) in costly} if costly else {}
         return selection(*(one for one in built_in() if one.name not in left_out)), left_out
-    uses = [indices] if isinstance(indices, str | dict) or not hasattr(indices, "__iter__") else list(indices)
+    uses = as_list(indices)
     if not uses:
         raise ValueError("indices is empty; leave it out for every index that applies")
     return selection(*[use if type(use) is str and ":" not in use else one_index(use) for use in uses]), {}

@@ -17,7 +17,7 @@ def list_(
     format: Annotated[Format, typer.Option("--format", "-f", case_sensitive=False)] = Format.text,
 ) -> None:
     """Print the models, algorithms, indices and presets, with their parameters."""
-    from cvicube.tools import listing
+    from cvicube.report import listing
 
     width, parts = min(shutil.get_terminal_size((120, 0)).columns, 120), []
     for name in [section] if section else Section:

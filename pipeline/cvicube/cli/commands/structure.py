@@ -5,32 +5,17 @@ from typing import Annotated
 
 import typer
 
-from cvicube.cli.arguments import (
-    AlgorithmName,
-    Box,
-    BoxOption,
-    Format,
-    FormatOption,
-    Metric,
-    Params,
-    Plot,
-    Seed,
-    check_plot,
-    configured,
-    option,
-)
-from cvicube.cli.data import Reader, reads_table
-from cvicube.cli.output import show
-from cvicube.cli.workers import Workers, optional_client
+import cvicube
+from cvicube.cli.arguments import AlgorithmName, Box, BoxOption, Params, configured, option
+from cvicube.cli.tool import Run, tool_command
 
 app = typer.Typer()
 Null = StrEnum("Null", ["gaussian", "position", "graph", "label"])
 
 
-@app.command("test", rich_help_panel="Your own data")
-@reads_table
+@tool_command(app, omit=["output", "report"])
 def test(
-    read: Reader,
+    run: Run,
     null: Annotated[Null, option(help="The hypothesis of randomness.")] = Null.gaussian,
     algorithm: AlgorithmName = None,
     k: Annotated[int | None, option("--k", "-k", help="The number of clusters. By default 2.")] = None,
@@ -44,27 +29,10 @@ def test(
     ] = None,
     draws: Annotated[int, option(help="How many data sets to draw from the null.")] = 199,
     box: BoxOption = Box.features,
-    metric: Metric = "euclidean",
     max_points: Annotated[int | None, option(help="Sample this many points. By default 5,000; graph, 1,000.")] = None,
-    seed: Seed = 0,
-    workers: Workers = None,
-    plot: Plot = None,
-    format: FormatOption = Format.text,
 ) -> None:
     """Test whether the data has more structure than chance gives."""
-    from cvicube.tools.structure import null_test
-
-    check_plot(plot)
-    table = read(labels=[labels], distances=metric.lower() == "precomputed")
-    with optional_client(workers) as client:
-        result = null_test(
-            *(table.data, configured(algorithm, param), k, null.value, draws, seed),
-            labels=table.labels[labels] if labels else None,
-            statistic=statistic,
-            alternative=alternative,
-            box=box.value,
-            metric=metric,
-            max_points=max_points,
-            client=client,
-        )
-    show(result, format, plot)
+    table = run.read([labels])
+    arguments = table, configured(algorithm, param), k, null.value, draws
+    options = {"statistic": statistic, "alternative": alternative, "box": box.value, "max_points": max_points}
+    run.show(run.call(cvicube.null_test, *arguments, labels=table.labels[labels] if labels else None, **options))

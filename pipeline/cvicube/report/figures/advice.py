@@ -3,11 +3,13 @@
 from typing import NamedTuple
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from cvicube.core.arrays import Floats, Ints
 from cvicube.report import style
+from cvicube.report.figures.panels import grid_of
 from cvicube.report.figures.samples import points
 
 SIZE = (10.0, 6.6)
@@ -20,13 +22,9 @@ class Panel(NamedTuple):
     projected: bool
 
 
-def advice(panels: list[Panel], best_by_k: pd.DataFrame, k: int, figure: Figure | None = None) -> Figure:
+def advice(panels: list[Panel], best_by_k: pd.DataFrame, k: int, ax: Axes | None = None) -> Figure:
     """Draw the pick beside the expected ARI of the best candidate at each k, and up to three runners-up below."""
-    if figure is None:
-        from matplotlib import pyplot
-
-        figure = pyplot.figure(figsize=SIZE, layout="constrained")
-    grid = figure.add_gridspec(2, 6, height_ratios=[4, 3])
+    figure, grid = grid_of(2, 6, SIZE, ax, height_ratios=[4, 3])
     places = [grid[0, :3], grid[1, :2], grid[1, 2:4], grid[1, 4:]]
     for rank, (panel, place) in enumerate(zip(panels, places, strict=False)):
         ax = points(panel.X, panel.labels, figure.add_subplot(place))

@@ -11,19 +11,20 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from cvicube.analysis.k_rules import EDGE, Pick
 from cvicube.report import style
+from cvicube.report.figures.panels import grid_of
 
 
-def curves(values: pd.DataFrame, errors: pd.DataFrame, picks: Mapping[str, Pick], headline: int | None) -> Figure:
+def curves(
+    values: pd.DataFrame, errors: pd.DataFrame, picks: Mapping[str, Pick], headline: int | None, ax: Axes | None = None
+) -> Figure:
     """Draw a panel for each column against k. A ring marks its own pick, and a grey band the headline k."""
-    from matplotlib import pyplot
-
     count = len(values.columns)
     columns = count if count <= 3 else math.ceil(math.sqrt(count))
     rows = math.ceil(count / columns)
     size = style.SIZE if count == 1 else (2.7 * columns, 2.0 * rows + 0.3)
-    figure = pyplot.figure(figsize=size, layout="constrained")
+    figure, grid = grid_of(rows, columns, size, ax)
     for position, name in enumerate(values.columns, 1):
-        ax, (k, remark) = style.axes(figure.add_subplot(rows, columns, position)), picks[name]
+        ax, (k, remark) = style.axes(figure.add_subplot(grid[position - 1])), picks[name]
         curve = values[name].where(np.isfinite(values[name]))
         if headline and headline in curve.index:
             ax.axvline(headline, color=style.FAINT, lw=8, zorder=0)

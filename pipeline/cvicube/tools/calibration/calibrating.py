@@ -3,35 +3,42 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from cvicube.analysis import ranking
+from cvicube.algorithms import algorithm
+from cvicube.algorithms.rotation import compact
 from cvicube.analysis.bootstrap import MIN_REALIZATIONS
 from cvicube.analysis.ranker.panel import USUAL_K
-from cvicube.analysis.ranker.spaces import space
+from cvicube.analysis.table import tabulate, undefined
 from cvicube.core.counts import whole_number
+from cvicube.core.seeds import RandomState
 from cvicube.execution import run
-from cvicube.geometry import Splits, encode
+from cvicube.indices import index
 from cvicube.models.fitted import Frame
 from cvicube.study import Study
 from cvicube.tools.advice import advise
-from cvicube.tools.advice.advising import MIN_POINTS, SAMPLE, checked_k
-from cvicube.tools.advice.extension import extend
-from cvicube.tools.calibration.candidates import contenders, picks
-from cvicube.tools.calibration.likenesses import likenesses
-from cvicube.tools.calibration.result import Calibration, weighted
-from cvicube.tools.inputs import as_points, row_ids
-from cvicube.tools.repeating import compact, sample, seed_from
+from cvicube.tools.advice.advising import MIN_POINTS, SAMPLE
+from cvicube.tools.advice.contest import MAX_K
+from cvicube.tools.calibration.models import fitted_models
+from cvicube.tools.calibration.result import Calibration
+from cvicube.tools.contract import Request
 
 if TYPE_CHECKING:
     from distributed import Client
 
 MAX_REALIZATIONS = 10_000
+# These rest on distances alone. No index has a trend in k, which would make it pick an end of the range.
+ALGORITHMS = (algorithm("kmeans", starts=5), "ward", "average", "graph_spectral", "genie")
+INDICES = (
+    *("silhouette", "silhouette_clusters", "calinski_harabasz", "davies_bouldin", "davies_bouldin_mst", "dunn"),
+    *("dunn_mst", "dunn_mean_cen", "pbm", "xie_beni", "wemmert_gancarski", "point_biserial", "cvnn"),
+)
+_POINTS_A_FEATURE = 15  # with fewer, clusters are too small for covariance matrices of their own
 _AXES = 100  # that a draw keeps of very many features
 
 
 def calibrate(
     X: Any,
     k: int | Iterable[int] = USUAL_K,
-    random_state: Any = 0,
+    random_state: RandomState = 0,
     *,
     algorithms: Any = None,
     indices: Any = None,
@@ -44,36 +51,46 @@ def calibrate(
     The candidates are `algorithms` at each `k`. Those and `indices` are given as to a `Study`. Each fitted model is
     drawn from `realizations` times, with as many points as X has, but at most `draw_size`.
     """
-    points, seed = as_points(X), seed_from(random_state)
-    if points.n < MIN_POINTS:
-        raise ValueError(f"calibrate needs at least {MIN_POINTS} points, and there are {points.n}")
+    request = Request("calibrate", locals(), MIN_POINTS)
+    points, seed, ks = request.points, request.seed, request.values_of_k(k, least=2, most=MAX_K)
     whole_number("realizations", realizations, MIN_REALIZATIONS, MAX_REALIZATIONS)
     size = min(points.n, whole_number("draw_size", draw_size, MIN_POINTS, SAMPLE))
-    ks, notes = checked_k(k, points.n)
     if ks[-1] >= size:
         raise ValueError(f"k = {ks[-1]} is too many clusters for draw_size = {size}")
-    candidates, measures = contenders(algorithms, indices, ks, size, points.d)
+    usual_algorithms, usual_indices = _usual(size, points.d)
+    candidates = request.candidates(usual_algorithms if algorithms is None else algorithms, ks)
+    measures = request.indices(usual_indices if indices is None else indices)
+    if len(candidates) < 2:
+        raise ValueError(f"{candidates[0].name} is the only candidate; give more algorithms or more values of k")
 
-    known, rows = sample(points, SAMPLE, seed)
-    advice = advise(known, ks, random_state=seed)
-    data = Splits(known, seed)
+    sample, rows = request.sample(SAMPLE)
+    advice = advise(sample.points, ks, random_state=seed)
     # With so many features, the usual candidates and indices see only distances, which the principal axes keep.
-    turned = algorithms is None and indices is None and known.d >= size
-    if turned:
-        data = compact(data, candidates[0])
-    own_picks, left_out = picks(data, candidates, measures)
-    models, about = likenesses(Frame.of(data.points, min(size, _AXES) if turned else None), advice, size, seed)
-    usable = [one for one in measures if one.name in own_picks]
+    turned = algorithms is None and indices is None and points.d >= size
+    data = compact(sample, candidates[0]) if turned else sample
+    table = tabulate(data, candidates, measures, client)
+    left_out = undefined(table)
+    if not (usable := [one for one in measures if one.name not in left_out]):
+        raise ValueError("no index is defined on this data; {}: {}".format(*next(iter(left_out.items()))))
+    models, about = fitted_models(Frame.of(data.points, min(size, _AXES) if turned else None), advice, size, seed)
     study = Study(models, candidates, usable, realizations=realizations, seed=seed % 2**63, name="calibration")
-    cube = run(study, client=client)
 
-    ranked = ranking(weighted(cube, about["weight"]))
-    labels = own_picks[ranked["index"][0].item()].labels
-    if known is not points:
-        notes.append(f"The models and picks rest on {SAMPLE:,} of the {points.n:,} rows. Every row has a label.")
-        labels = encode(extend(points.X, rows, space(known, "given"), labels))
     if not advice.has_clusters:
-        notes.insert(0, "There is no evidence of clusters. The ranking holds only if there are some all the same.")
-    ids = row_ids(X, points.n)
-    chosen = {name: pick.candidate.name for name, pick in own_picks.items()}
-    return Calibration(study, cube, about, chosen, labels, ids, left_out, ranked, notes)
+        request.notes.insert(
+            0, "There is no evidence of clusters. The ranking holds only if there are some all the same."
+        )
+    if len(rows) < points.n:
+        request.notes.append(
+            f"The models and picks rest on {SAMPLE:,} of the {points.n:,} rows. Every row has a label."
+        )
+    return Calibration(request, table, rows, study, run(study, client=client), about)
+
+
+def _usual(n: int, d: int) -> tuple[list[Any], list[Any]]:
+    """Add the methods that estimate densities, as far as n points among d features can support them."""
+    if d >= n:
+        return [*ALGORITHMS], [*INDICES]
+    full = n >= _POINTS_A_FEATURE * d
+    mixture = algorithm("em", covariance="full" if full else "spherical", starts=3, tolerance=1e-3)
+    spherical = index("icl", "icl_spherical", covariance="spherical")
+    return [*ALGORITHMS, mixture], [*INDICES, "dbcv", spherical, *("bic", "icl") * full]

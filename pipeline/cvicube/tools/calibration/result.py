@@ -1,7 +1,5 @@
 """What `calibrate` returns, and how it reads."""
 
-import json
-import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,33 +9,48 @@ import pandas as pd
 import xarray as xr
 
 from cvicube.analysis import mean_error, ranking
+from cvicube.analysis.ranker.extension import extend
+from cvicube.analysis.ranker.spaces import space
+from cvicube.analysis.table import best_rows, undefined
 from cvicube.core.arrays import Ints
 from cvicube.core.caching import cached
+from cvicube.geometry import encode
+from cvicube.report import calibration as verdicts
+from cvicube.report import plain
 from cvicube.study import Study
-from cvicube.tools.calibration import verdicts
+from cvicube.tools.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def weighted(cube: xr.Dataset, weights: pd.Series) -> xr.Dataset:
-    """Scale each model's errors so that plain means of errors, and of regrets, become weighted ones."""
-    return cube.assign(error=cube["error"] * xr.DataArray(weights.to_numpy() * len(weights), dims="model"))
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Calibration:
+class Calibration(Result):
     """Indices ranked on models of one data set, and what the best of them picks on the data itself."""
 
+    candidates: xr.Dataset  # by index, on the data itself
+    rows: Ints  # that were clustered
     study: Study
     cube: xr.Dataset
     models: pd.DataFrame  # where each one's classes came from, how much it resembles the data, and its weight
-    picks: dict[str, str]  # the candidate that each index picks on the data
-    labels: Ints  # of the best index's pick, one a row
-    ids: pd.Index
-    left_out: dict[str, str]  # indices that are undefined on the data, with the reason
-    _ranked: xr.Dataset
-    _notes: list[str]
+
+    @cached
+    def picks(self) -> dict[str, str]:
+        """The candidate that each index picks on the data."""
+        return {name: self.study.algorithms[row].name for name, row in best_rows(self.candidates).items()}
+
+    @cached
+    def labels(self) -> Ints:
+        """Each row's cluster in the pick."""
+        points, labels = self.request.points, self.candidates["labels"].sel(algorithm=self.pick).to_numpy()
+        if len(labels) == points.n:
+            return labels
+        return encode(extend(points.X, self.rows, space(points.subset(self.rows), "given"), labels))
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """The indices that are undefined on the data, with the reason."""
+        return undefined(self.candidates)
 
     @cached
     def ranking(self) -> pd.DataFrame:
@@ -56,13 +69,12 @@ class Calibration:
     @cached
     def errors(self) -> pd.DataFrame:
         """Each candidate's share of misplaced points on the weighted models, least first, with its 95% interval."""
-        table = _table(mean_error(weighted(self.cube, self.models["weight"]), by="algorithm"), "error")
+        table = _table(mean_error(self._weighted, by="algorithm"), "error")
         table.insert(0, "algorithm", [one.family for one in self.study.algorithms])
         table.insert(1, "k", pd.array([one.k for one in self.study.algorithms], "Int64"))
         # A mean over only the draws that a candidate could fit would flatter it.
-        table.loc[
-            self.cube["error"].isnull().any(["model", "sigma2", "realization"]).to_numpy(), ["error", "low", "high"]
-        ] = np.nan
+        incomplete = self.cube["error"].isnull().any(["model", "sigma2", "realization"]).to_numpy()
+        table.loc[incomplete, ["error", "low", "high"]] = np.nan
         return table.rename_axis("candidate").sort_values("error", kind="stable")
 
     @property
@@ -91,30 +103,21 @@ class Calibration:
 
     @property
     def verdict(self) -> str:
-        return f"{verdicts.on_indices(self._ranked)} {verdicts.on_pick(self.pick, self.labels)}"
+        picked = f"On the data, the best index picks {self.pick}. {plain.describe_sizes(self.labels)}"
+        return f"{verdicts.on_indices(self._ranked)} {picked}"
 
     @property
     def notes(self) -> list[str]:
-        """What a person should know before trusting the ranking."""
-        return [
-            *self._notes,
-            *verdicts.on_models(self.by_model, self.models, self.best),
-            *verdicts.on_candidates(self.errors, self.pick),
-            *verdicts.on_left_out(self.left_out),
-        ]
+        on_models = verdicts.on_models(self.by_model, self.models, self.best)
+        on_candidates = verdicts.on_candidates(self.errors, self.pick)
+        return [*super().notes, *on_models, *on_candidates, *plain.left_out(self.left_out)]
 
-    def to_frame(self) -> pd.DataFrame:
-        """Return the labels as the column `cluster`, by the rows' ids."""
-        return pd.DataFrame({"cluster": self.labels}, self.ids)
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"Indices": self.ranking, "Algorithms": self.algorithms, "Models": self.models}
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return all but the study and the cube as JSON types."""
-        facts = {
-            name: getattr(self, name) for name in ("best", "pick", "verdict", "notes", "models_agree", "resembles")
-        }
-        for name in ("ranking", "algorithms", "models", "by_model"):
-            facts[name] = json.loads(getattr(self, name).reset_index().to_json(orient="records"))
-        return facts | {"left_out": self.left_out, "labels": self.labels.tolist()}
+    def facts(self) -> dict[str, Any]:
+        tables = self._attributes("ranking", "algorithms", "models", "by_model")
+        return self._attributes("best", "pick", "models_agree", "resembles", "left_out", "labels") | tables
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the ranking, with intervals, against a pick at random."""
@@ -129,17 +132,17 @@ class Calibration:
         command = f"cvicube calibrate FILE --seed {self.study.seed}  # and the other options that were given"
         write_report(self.cube.assign_attrs(notes=[self.verdict, *self.notes], command=command), path)
 
-    def __repr__(self) -> str:
-        tables = (
-            table.rename_axis(index=None, columns=table.index.name).to_string(float_format="{:.3f}".format, na_rep="-")
-            for table in (self.ranking, self.algorithms, self.models)
-        )
-        verdict, *notes = (textwrap.fill(text, 100) for text in (self.verdict, *self.notes))
-        return "\n\n".join([verdict, *notes, *tables])
+    @cached
+    def _weighted(self) -> xr.Dataset:
+        """The cube, with each model's errors scaled so that plain means of errors and regrets become weighted ones."""
+        weights = xr.DataArray(self.models["weight"].to_numpy() * len(self.models), dims="model")
+        return self.cube.assign(error=self.cube["error"] * weights)
+
+    @cached
+    def _ranked(self) -> xr.Dataset:
+        return ranking(self._weighted)
 
 
 def _table(figures: xr.Dataset, name: str) -> pd.DataFrame:
-    order = figures["value"].dims
-    return (
-        figures[["value", "low", "high"]].to_dataframe(order)[["value", "low", "high"]].rename(columns={"value": name})
-    )
+    columns = ["value", "low", "high"]
+    return figures[columns].to_dataframe(figures["value"].dims)[columns].rename(columns={"value": name})

@@ -1,4 +1,4 @@
-"""How many clusters? Sweep k (the slides' method II), or a parameter of an algorithm that takes no k (method I)."""
+"""How many clusters? Sweep k, or a parameter of an algorithm that takes no k."""
 
 from cvicube.tools.choosing.by_k import choose_k
 from cvicube.tools.choosing.by_parameter import StableRange, stable_range

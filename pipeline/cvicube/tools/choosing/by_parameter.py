@@ -1,26 +1,24 @@
-"""`stable_range`: the slides' method I, for algorithms that find their own number of clusters."""
+"""`stable_range`: a sweep of one parameter, for algorithms that find their own number of clusters."""
 
-import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from cvicube import algorithms
-from cvicube.algorithms import Algorithm, Fit
+from cvicube.algorithms import Algorithm
 from cvicube.algorithms.morphology import MAX_CELLS, morphology
 from cvicube.analysis.k_rules import widest_run
+from cvicube.analysis.table import all_fitted, tabulate
 from cvicube.core.arrays import Ints
-from cvicube.core.seeds import seed_for
-from cvicube.core.status import Undefined
-from cvicube.execution import spread
+from cvicube.core.seeds import RandomState
 from cvicube.geometry import Points, Splits
-from cvicube.geometry.neighbours import nearest
-from cvicube.tools.choosing.result import describe_sizes
-from cvicube.tools.inputs import as_points
-from cvicube.tools.repeating import algorithm_for, seed_from
+from cvicube.report.plain import describe_sizes
+from cvicube.tools.contract import Request
+from cvicube.tools.result import Result
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -30,19 +28,19 @@ STEPS = 40  # in a default sweep
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StableRange:
+class StableRange(Result):
     """The widest range of a parameter over which the number of clusters holds, and the clusters at its middle.
 
     If no range is stable, `k` is 1 and `low`, `high` and `value` are None.
     """
 
+    candidates: xr.Dataset
     algorithm: str
     counts: pd.Series  # the number of clusters, by the parameter's value
     labels: Ints
     low: Any = None
     high: Any = None
     value: Any = None
-    note: str | None = None
 
     @property
     def k(self) -> int:
@@ -57,20 +55,24 @@ class StableRange:
         name, values = self.parameter, self.counts.index
         if self.value is None:
             swept = f"{name} from {values[0]:.4g} to {values[-1]:.4g}"
-            return f"k = 1: with {swept}, {self.algorithm} holds to no number of clusters above one for long."
+            return f"k = 1: with {swept}, {self.algorithm} finds no stable number of clusters above 1."
         said = (
             f"k = {self.k}: {self.algorithm} finds that many with {name} from {self.low:.4g} to {self.high:.4g}, "
             f"the widest stable range. The labels are those at {name} = {self.value:.4g}. {describe_sizes(self.labels)}"
         )
         if self.low == values[0] or self.high == values[-1]:
             said += " The range reaches the edge of the sweep, so it may go on beyond it."
-        return said + (f" At that value {self.note}." if self.note else "")
+        return said
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return all but the labels as JSON types."""
-        names = "k", "algorithm", "parameter", "low", "high", "value", "verdict"
-        sweep = {"values": self.counts.index.tolist(), "counts": self.counts.tolist()}
-        return {name: getattr(self, name) for name in names} | sweep
+    def tables(self) -> dict[str, pd.DataFrame]:
+        runs = [run for _, run in self.counts.groupby((self.counts.diff() != 0).cumsum())]
+        spans = [" to ".join(dict.fromkeys(f"{value:.4g}" for value in run.index[[0, -1]])) for run in runs]
+        rows = [(run.iloc[0], len(run)) for run in runs]
+        return {"Ranges": pd.DataFrame(rows, pd.Index(spans, name=self.parameter), ["clusters", "values"])}
+
+    def facts(self) -> dict[str, Any]:
+        sweep = {"values": self.counts.index, "counts": self.counts.to_numpy()}
+        return self._attributes("k", "algorithm", "parameter", "low", "high", "value") | sweep
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the number of clusters against the parameter, with the stable range shaded."""
@@ -78,21 +80,12 @@ class StableRange:
 
         return cluster_counts(self.counts, None if self.value is None else (self.low, self.high), ax)
 
-    def __repr__(self) -> str:
-        runs = self.counts.groupby((self.counts.diff() != 0).cumsum())
-        rows = [(self.parameter, "clusters", "values")]
-        for _, run in runs:
-            span = " to ".join(dict.fromkeys(f"{value:.4g}" for value in run.index[[0, -1]]))
-            rows.append((span, str(run.iloc[0]), str(len(run))))
-        table = (f"{span:<22}{count:>8}{width:>8}" for span, count, width in rows)
-        return "\n".join([textwrap.fill(self.verdict, 100), "", *table])
-
 
 def stable_range(
     X: Any,
     algorithm: Any = "morphology",
     sweep: Mapping[str, Iterable[float]] | None = None,
-    random_state: Any = 0,
+    random_state: RandomState = 0,
     *,
     metric: Any = "euclidean",
     client: "Client | None" = None,
@@ -101,27 +94,20 @@ def stable_range(
 
     A range's width is the number of swept values in it. "morphology" and "dbscan" have default sweeps.
     """
-    points = as_points(X, metric)
-    clusterer, data = algorithm_for(points, algorithm), Splits(points, seed_for(seed_from(random_state)))
+    request = Request("stable_range", locals())
+    clusterer, data = request.algorithm(algorithm), request.data()
     if clusterer.takes_k:
         raise ValueError(f"{clusterer.name} is told its number of clusters, so sweep k with choose_k")
-    if points.identical:
-        raise ValueError("all points are equal, so there is nothing to cluster")
-
-    def fit(one: Algorithm) -> Fit:
-        return one.fit(data.whole)
-
-    try:
-        name, values = _checked(sweep or _default_sweep(clusterer, data))
-        fits = spread(fit, algorithms.expand(clusterer, sweep={name: values}), client, name)
-    except Undefined as reason:
-        raise ValueError(f"{clusterer.name} cannot cluster this data: {reason}") from None
-    counts = pd.Series([int(one.labels.max()) + 1 for one in fits], pd.Index(values, name=name), name="clusters")
+    name, values = _checked(sweep or _default_sweep(clusterer, data))
+    table = all_fitted(tabulate(data, algorithms.expand(clusterer, sweep={name: values}), [], client, name))
+    counts = pd.Series(table["found_k"], pd.Index(values, name=name), name="clusters")
     if (run := widest_run(counts)) is None:
-        return StableRange(clusterer.name, counts, np.zeros(points.n, np.int64))
+        return StableRange(request, table, clusterer.name, counts, np.zeros(data.points.n, np.int64))
     middle = run[(len(run) - 1) // 2]
-    low, high, value = values[run[0]], values[run[-1]], values[middle]
-    return StableRange(clusterer.name, counts, fits[middle].labels[0], low, high, value, fits[middle].note)
+    if note := table["note"][middle].item():
+        request.notes.append(f"At {name} = {values[middle]:.4g}, {note}.")
+    ends = values[run[0]], values[run[-1]], values[middle]
+    return StableRange(request, table, clusterer.name, counts, table["labels"][middle].to_numpy(), *ends)
 
 
 def _checked(sweep: Any) -> tuple[str, list[Any]]:
@@ -148,7 +134,7 @@ def _default_sweep(clusterer: Algorithm, data: Splits) -> dict[str, Any]:
 
 def _radii(points: Points, data: Splits, min_samples: int) -> Any:
     """Return radii from that at which half the points are dense to that at which all are in one cluster."""
-    cores = nearest(points, max(min_samples - 1, 1)).distances[-1]
+    cores = points.neighbours(max(min_samples - 1, 1)).distances[:, -1]
     trees = algorithms.algorithm("single").fit(data.whole, 1).trees
     assert trees is not None
     links = trees.heights[trees.heights > 0]

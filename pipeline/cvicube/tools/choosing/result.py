@@ -1,40 +1,40 @@
 """The result of a sweep of k, and how it reads."""
 
-import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
+import xarray as xr
 
 from cvicube.algorithms import Algorithm
-from cvicube.analysis.k_rules import EDGE, RISING, Pick
+from cvicube.analysis.k_rules import EDGE, RISING, Curve, Pick
+from cvicube.analysis.table import fit_whole
 from cvicube.core.arrays import Ints
+from cvicube.core.component import as_list
 from cvicube.core.counts import whole_number
-from cvicube.core.names import look_up
-from cvicube.geometry import Splits
-from cvicube.tools.choosing.rules import HEADLINE
-from cvicube.tools.choosing.sweep import fit_at
+from cvicube.core.names import one_of
+from cvicube.report import plain
+from cvicube.tools.result import Result
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Choice:
+class Choice(Result):
     """Every index's curve over k and the k that it picks. `k` is the pick of the `headline` index."""
 
-    headline: str
-    picks: dict[str, Pick]
-    rules: dict[str, str]  # how each index's curve is read
-    curves: pd.DataFrame  # k by index
-    standard_errors: pd.DataFrame  # of the gaps
-    left_out: dict[str, str]  # with the reason
-    notes: list[str]
+    candidates: xr.Dataset  # k by index, with the labels
     algorithm: Algorithm
-    _labels: dict[int, Ints]
-    _data: Splits
+    headline: str
+    readings: dict[str, Curve]
+    left_out: dict[str, str]  # with the reason
+
+    @property
+    def picks(self) -> dict[str, Pick]:
+        return {name: curve.pick for name, curve in self.readings.items()}
 
     @property
     def k(self) -> int | None:
@@ -46,9 +46,24 @@ class Choice:
         return {name: pick.k for name, pick in self.picks.items()}
 
     @property
+    def table(self) -> pd.DataFrame:
+        """Each index's k, with its rule and any remark."""
+        rows = [(pick.k, rule, pick.remark) for _, rule, pick in self.readings.values()]
+        return pd.DataFrame(rows, pd.Index(self.readings, name="index"), ["k", "rule", "remark"]).astype({"k": "Int64"})
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        return pd.DataFrame({name: curve.values for name, curve in self.readings.items()}, self.candidates.indexes["k"])
+
+    @property
+    def standard_errors(self) -> pd.DataFrame:
+        """Those of the gaps, by k."""
+        return self.candidates["standard_error"].to_pandas().T.dropna(axis=1)
+
+    @property
     def found(self) -> dict[int, int]:
         """How many clusters the algorithm found, by the k that it was asked for."""
-        return {k: int(labels.max()) + 1 for k, labels in self._labels.items()}
+        return self.candidates["found_k"].to_pandas().to_dict()
 
     @property
     def labels(self) -> Ints:
@@ -59,85 +74,54 @@ class Choice:
 
     def labels_at(self, k: int) -> Ints:
         """Return each row's cluster at any k, in the sweep or not."""
-        k = whole_number("k", k, 1)
-        return self._labels[k].copy() if k in self._labels else fit_at(self._data, self.algorithm, k).labels[0]
+        if whole_number("k", k, 1) in self.candidates.indexes["k"]:
+            return self.candidates["labels"].sel(k=k).to_numpy().copy()
+        return fit_whole(self.request.data(), replace(self.algorithm, k=int(k))).labels[0]
 
     @property
     def verdict(self) -> str:
-        """The headline, with what a person should know before using it."""
         k, remark = self.picks[self.headline]
         if k is None:
             return f"No k, by {self.headline}: {remark}."
         if k == 1:
             said = f"k = 1, by {self.headline}: no clustering by {self.algorithm.name} stands out."
             return said + " There may yet be clusters that overlap, have shapes that it misses, or outnumber the range."
-        said = f"k = {k}, by {self.headline} with {self.algorithm.name}. {describe_sizes(self.labels)}"
+        said = f"k = {k}, by {self.headline} with {self.algorithm.name}. {plain.describe_sizes(self.labels)}"
         if remark == EDGE:
             said += f" The best value is {EDGE}, so the answer may lie beyond it."
         if remark == RISING:
             said += f" The gap is {RISING}, so there may be finer clusters, or ones that are not round."
-        if self.headline != HEADLINE and not self.curves[self.headline].notna().get(1, False):
+        if self.headline != "gap_flat" and not self.curves[self.headline].notna().get(1, False):
             said += " This index cannot answer k = 1, so it does not show that there are clusters."
         return said
 
     @property
-    def table(self) -> pd.DataFrame:
-        """Each index's k, with its rule and any remark."""
-        rows = {name: (pick.k, self.rules[name], pick.remark) for name, pick in self.picks.items()}
-        table = pd.DataFrame.from_dict(rows, "index", columns=["k", "rule", "remark"])
-        return table.astype({"k": "Int64"}).rename_axis("index")
+    def notes(self) -> list[str]:
+        warnings = [(k, note) for k, note in self.candidates["note"].to_pandas().items() if note]
+        short = [f"k = {k} was asked and {found} found" for k, found in self.found.items() if found != k]
+        own = [f"{self.algorithm.name} at k = {k}: {note}." for k, note in warnings[:1]]
+        return [*super().notes, *own, *["; ".join(short) + "."] * bool(short), *plain.left_out(self.left_out)]
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return all but the labels as JSON types."""
-        return {
-            "k": self.k,
-            "headline": self.headline,
-            "verdict": self.verdict,
+    def to_frame(self, k: int | None = None) -> pd.DataFrame:
+        """Return each row's `cluster`, by its id, at the headline k or at another."""
+        return pd.DataFrame({"cluster": self.labels if k is None else self.labels_at(k)}, self.request.points.ids)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"Each index's k": self.table}
+
+    def facts(self) -> dict[str, Any]:
+        table = self.table
+        return self._attributes("k", "headline", "by_index", "found", "left_out") | {
             "algorithm": self.algorithm.name,
-            "by_index": self.by_index,
-            "rules": self.rules,
-            "remarks": {name: pick.remark for name, pick in self.picks.items() if pick.remark},
-            "curves": _by_column(self.curves),
-            "standard_errors": _by_column(self.standard_errors),
-            "found": self.found,
-            "left_out": self.left_out,
-            "notes": self._all_notes(),
+            "rules": table["rule"],
+            "remarks": table["remark"][table["remark"] != ""],
+            "curves": self.curves.to_dict(),
+            "standard_errors": self.standard_errors.to_dict(),
         }
 
-    def plot(self, indices: Sequence[str] | str | None = None) -> "Figure":
+    def plot(self, indices: Sequence[str] | str | None = None, *, ax: "Axes | None" = None) -> "Figure":
         """Draw every index's curve, or those named, with its pick marked."""
         from cvicube.report.figures.choosing import curves
 
-        names = [indices] if isinstance(indices, str) else indices or list(self.picks)
-        names = [look_up("index", name, {known: known for known in self.picks}) for name in names]
-        return curves(self.curves[names], self.standard_errors, self.picks, self.k)
-
-    def _all_notes(self) -> list[str]:
-        short = [f"k = {k} was asked and {found} found" for k, found in self.found.items() if found != k]
-        by_reason: dict[str, list[str]] = {}
-        for name, reason in self.left_out.items():
-            by_reason.setdefault(reason, []).append(name)
-        return [
-            *self.notes,
-            *(["; ".join(short) + "."] if short else []),
-            *(f"Left out {', '.join(names)}: {reason}." for reason, names in by_reason.items()),
-        ]
-
-    def __repr__(self) -> str:
-        width = max(map(len, [*self.picks, "index"]))
-        rows = [("index", "k", "rule", ""), *((n, p.k or "-", self.rules[n], p.remark) for n, p in self.picks.items())]
-        table = "\n".join(f"{name:<{width}} {k:>3}  {rule:<20}{remark}".rstrip() for name, k, rule, remark in rows)
-        notes = "\n".join(textwrap.fill(note, 100) for note in self._all_notes())
-        return "\n\n".join(filter(None, [textwrap.fill(self.verdict, 100), table, notes]))
-
-
-def _by_column(table: pd.DataFrame) -> dict[Any, Any]:
-    return table.astype(object).where(np.isfinite(table), None).to_dict()
-
-
-def describe_sizes(labels: Ints) -> str:
-    sizes = np.sort(np.bincount(labels))[::-1].tolist()
-    listed = f"{', '.join(f'{size:,}' for size in sizes[:-1])} and {sizes[-1]:,}"
-    said = f"The clusters hold {listed if 1 < len(sizes) <= 12 else f'from {sizes[-1]:,} to {sizes[0]:,}'} points."
-    tiny = sizes[-1] < max(3, 0.02 * sizes[0]) and sizes[0] >= 10 * sizes[-1]
-    return said + " The smallest is so small that it may be only outliers." * tiny
+        names = [one_of("index", name, self.readings) for name in as_list(indices or list(self.readings))]
+        return curves(self.curves[names], self.standard_errors, self.picks, self.k, ax)

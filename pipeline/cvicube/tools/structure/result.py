@@ -1,13 +1,14 @@
 """The result of a test, and how it reads."""
 
-import textwrap
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from cvicube.analysis.significance import Tail, p_value
-from cvicube.core.arrays import Floats
+from cvicube.core.arrays import Floats, Ints
+from cvicube.tools.result import Result
 from cvicube.tools.structure.hypotheses import HYPOTHESES
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ LEVEL = 0.05
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NullTest:
+class NullTest(Result):
     """A statistic of the data, beside its values on draws from a null hypothesis."""
 
     null: str
@@ -25,8 +26,8 @@ class NullTest:
     statistic: float
     draws: Floats
     alternative: Tail
-    method: str  # how the data and each draw were clustered; empty if they were not
-    notes: list[str]
+    clustering: str  # how the data and each draw were clustered; empty if they were not
+    rows: Ints  # that were tested
 
     @property
     def pvalue(self) -> float:
@@ -43,9 +44,26 @@ class NullTest:
             "That does not show that it is true: this statistic may miss the structure, or the points may be too few."
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the result as JSON types."""
-        return {"pvalue": self.pvalue, "verdict": self.verdict} | vars(self) | {"draws": self.draws.tolist()}
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row for each point, by its id, with whether it was among those `tested`."""
+        ids = self.request.points.ids
+        return pd.DataFrame({"tested": np.isin(np.arange(len(ids)), self.rows)}, ids)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        low, middle, high = np.quantile(self.draws, [0.025, 0.5, 0.975])
+        facts = {
+            "clustering": self.clustering,
+            "statistic": f"{self.statistic_name} = {self.statistic:.4g}",
+            "null draws": f"{len(self.draws):,}, with median {middle:.4g} and 95% from {low:.4g} to {high:.4g}",
+            "p-value": f"{self.pvalue:.3g} ({self.alternative})",
+        }
+        return {
+            "The test": pd.Series(facts, name=self.null).loc[lambda fact: fact != ""].rename_axis("null").to_frame()
+        }
+
+    def facts(self) -> dict[str, Any]:
+        names = "pvalue", "null", "statistic_name", "statistic", "draws", "alternative"
+        return self._attributes(*names) | {"method": self.clustering}
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the null draws' histogram, with the data's statistic marked."""
@@ -56,15 +74,3 @@ class NullTest:
 
     def __float__(self) -> float:
         return self.statistic
-
-    def __repr__(self) -> str:
-        low, middle, high = np.quantile(self.draws, [0.025, 0.5, 0.975])
-        facts = {
-            "null": self.null,
-            "clustering": self.method,
-            "statistic": f"{self.statistic_name} = {self.statistic:.4g}",
-            "null draws": f"{len(self.draws):,}, with median {middle:.4g} and 95% from {low:.4g} to {high:.4g}",
-            "p-value": f"{self.pvalue:.3g} ({self.alternative})",
-        }
-        lines = [f"{name:<12}{fact}" for name, fact in facts.items() if fact]
-        return "\n".join([*lines, "", *(textwrap.fill(text, 100) for text in [self.verdict, *self.notes])])

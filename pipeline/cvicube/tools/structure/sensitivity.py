@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from cvicube import models
+from cvicube.core.component import as_list
 from cvicube.core.counts import whole_number
-from cvicube.core.seeds import rng_for, seed_for
+from cvicube.core.seeds import RandomState, rng_for, seed_for, seed_from
 from cvicube.execution import spread
 from cvicube.indices import INDICES
-from cvicube.tools.repeating import seed_from
 from cvicube.tools.structure.testing import null_test
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def power(
     realizations: int = 100,
     alpha: float = 0.05,
     draws: int = 99,
-    random_state: Any = 0,
+    random_state: RandomState = 0,
     client: "Client | None" = None,
     **test: Any,
 ) -> pd.DataFrame:
@@ -38,7 +38,7 @@ def power(
 
     source, seed = models.model(model), seed_from(random_state)
     realizations, draws = whole_number("realizations", realizations, 1), whole_number("draws", draws, 1)
-    levels = np.array(list(sigma2) if isinstance(sigma2, Iterable) else [sigma2], float)
+    levels = np.array(as_list(sigma2), float)
     if not (len(levels) and np.isfinite(levels).all() and levels.min() > 0):
         raise ValueError(f"sigma2 = {sigma2!r}: give one or more noise levels above 0")
     if not 1 / (1 + draws) <= alpha < 1:

@@ -7,18 +7,18 @@ import numpy as np
 
 from cvicube import algorithms
 from cvicube.algorithms import Algorithm
+from cvicube.algorithms.rotation import compact
 from cvicube.analysis.significance import Tail
 from cvicube.core.counts import whole_number
-from cvicube.core.names import look_up
-from cvicube.core.seeds import seed_for
+from cvicube.core.names import look_up, one_of
+from cvicube.core.seeds import RandomState, seed_for
 from cvicube.core.status import Undefined
 from cvicube.execution import spread
 from cvicube.geometry import Points, Splits, encode
-from cvicube.indices import Index, index
+from cvicube.indices import index
 from cvicube.models.nulls import Box
-from cvicube.tools.inputs import as_points
+from cvicube.tools.contract import Request
 from cvicube.tools.labelings import aligned
-from cvicube.tools.repeating import algorithm_for, compact, sample, seed_from
 from cvicube.tools.structure import statistics
 from cvicube.tools.structure.hypotheses import HYPOTHESES, Case
 from cvicube.tools.structure.result import LEVEL, NullTest
@@ -36,7 +36,7 @@ def null_test(
     k: int | None = None,
     null: str = "gaussian",
     draws: int = 199,
-    random_state: Any = 0,
+    random_state: RandomState = 0,
     *,
     labels: Any = None,
     statistic: Any = None,
@@ -53,14 +53,15 @@ def null_test(
     `alternative` is "less", "greater" or "two-sided"; by default it is the side on which the index is better.
     More than `max_points` points (5,000, or 1,000 for the graph null) are tested through a random sample.
     """
-    hypothesis, seed = look_up("null", null, HYPOTHESES), seed_from(random_state)
-    draws, sides = whole_number("draws", draws, 1), look_up("box", box, {name: name for name in get_args(Box)})
-    everything = as_points(X, metric)
+    request = Request("null_test", locals(), min_points=4)
+    hypothesis, seed, everything, notes = look_up("null", null, HYPOTHESES), request.seed, request.points, request.notes
+    draws, sides = whole_number("draws", draws, 1), one_of("box", box, get_args(Box))
     _check_suits(hypothesis.name, everything, labels)
-    points, rows = sample(everything, hypothesis.max_points if max_points is None else max_points, seed)
+    data, rows = request.sample(hypothesis.max_points if max_points is None else max_points)
     classes = None if labels is None else encode(encode(aligned(labels, X), everything.n)[rows])
-    measured, clusterer = _statistic(hypothesis.name, points, statistic, algorithm, k, classes is not None)
-    tail = _tail(alternative, measured)
+    measured, clusterer = _statistic(request, hypothesis.name, len(rows), statistic, algorithm, k, classes is not None)
+    better = "greater" if measured.greater_is_better else "less"
+    tail = one_of("alternative", alternative or better, get_args(Tail))
 
     def smaller(splits: Splits) -> Splits:
         return compact(splits, clusterer) if clusterer and measured.name == WITHIN_OVER_TOTAL.name else splits
@@ -74,7 +75,6 @@ def null_test(
         except Undefined:
             return math.nan
 
-    data = Splits(points, seed_for(seed))
     turns_with_the_data = hypothesis.name == "gaussian" or sides == "principal"
     case, draw = hypothesis.prepare(smaller(data) if turns_with_the_data else data, classes, sides)
     try:
@@ -86,18 +86,17 @@ def null_test(
     if not len(defined):
         raise ValueError(f"{measured.name} is undefined on every draw from the {hypothesis.name} null")
 
-    notes = []
     if clusterer and (warning := clusterer.fit(smaller(case[0]).whole).note):
         notes.append(f"{clusterer.name}: {warning}.")
     if classes is not None and hypothesis.name != "label":
         notes.append("A match with the labels means nothing if they were fitted to these points.")
-    if points is not everything:
-        notes.append(f"The test used a random {points.n:,} of the {everything.n:,} points.")
+    if len(rows) < everything.n:
+        notes.append(f"The test used a random {len(rows):,} of the {everything.n:,} points.")
     if len(defined) < draws:
         notes.append(f"The statistic was undefined on {draws - len(defined):,} draws, which were left out.")
     if (1 + (tail == "two-sided")) / (1 + len(defined)) > LEVEL:
         notes.append("With so few draws no p-value can reach 0.05.")
-    return NullTest(hypothesis.name, measured.name, observed, defined, tail, measured.method, notes)
+    return NullTest(request, hypothesis.name, measured.name, observed, defined, tail, measured.method, rows)
 
 
 def hopkins(X: Any, draws: int = 199, random_state: Any = 0, null: str = "position", **options: Any) -> NullTest:
@@ -110,8 +109,6 @@ def hopkins(X: Any, draws: int = 199, random_state: Any = 0, null: str = "positi
 
 
 def _check_suits(null: str, points: Points, labels: Any) -> None:
-    if points.n < 4 or points.identical:
-        raise ValueError("all points are equal" if points.n >= 4 else f"a test needs 4 points, not {points.n}")
     if null in ("gaussian", "position") and not points.has_coordinates:
         raise ValueError(f"the {null} null draws points, so it needs coordinates; with distances use graph or label")
     if null == "label" and labels is None:
@@ -122,14 +119,15 @@ def _check_suits(null: str, points: Points, labels: Any) -> None:
 
 
 def _statistic(
-    null: str, points: Points, asked: Any, algorithm: Any, k: int | None, has_classes: bool
+    request: Request, null: str, n: int, asked: Any, algorithm: Any, k: int | None, has_classes: bool
 ) -> tuple[Statistic, Algorithm | None]:
     """Return what to measure, and the algorithm if it cuts the data into clusters, or say why they do not suit."""
     name = asked.strip().lower() if isinstance(asked, str) else asked
     if name is None:
-        scatter = WITHIN_OVER_TOTAL.name if points.metric == "euclidean" else "silhouette"
+        scatter = WITHIN_OVER_TOTAL.name if request.points.metric == "euclidean" else "silhouette"
         name = {"graph": "cophenetic_gamma", "label": "point_biserial"}.get(null, scatter)
-    chosen = None if name in (HOPKINS.name, "cophenetic_gamma") else _index(name, asked)
+    special = {HOPKINS.name: None, "cophenetic_gamma": None, WITHIN_OVER_TOTAL.name: WITHIN_OVER_TOTAL}
+    chosen = special[name] if isinstance(name, str) and name in special else index(asked or name)
     external = chosen is not None and chosen.kind == "external"
     if external and not has_classes:
         raise ValueError(f"{name} compares the clusters with known classes, so it needs labels")
@@ -145,35 +143,25 @@ def _statistic(
     if chosen is None:
         if null != "graph":
             raise ValueError(f"cophenetic_gamma measures ranks, so it suits the graph null, not {null}")
-        return statistics.of_tree(_algorithm(null, points, algorithm)), None
+        return statistics.of_tree(_algorithm(request, null, algorithm)), None
     if null == "label" and not external:
         if chosen.kind == "relative":
             raise ValueError(f"{chosen.name} does not depend on the labels, so it does not suit the label null")
         return statistics.of_classes(chosen), None
-    clusterer = algorithms.algorithm(_algorithm(null, points, algorithm), k=k)
+    clusterer = algorithms.algorithm(_algorithm(request, null, algorithm), k=k)
     if clusterer.takes_k:
         k = clusterer.k or 2
-        if not 2 <= k < points.n:
-            raise ValueError(f"k = {k}: a test needs from 2 to n - 1 clusters, and there are n = {points.n} points")
+        if not 2 <= k < n:
+            raise ValueError(f"k = {k}: a test needs from 2 to n - 1 clusters, and there are n = {n} points")
         clusterer = algorithms.algorithm(clusterer, k=k)
     return statistics.of_clusters(chosen, clusterer, k), clusterer
 
 
-def _index(name: Any, asked: Any) -> Index:
-    return WITHIN_OVER_TOTAL if name == WITHIN_OVER_TOTAL.name else index(asked or name)
-
-
-def _algorithm(null: str, points: Points, asked: Any) -> Algorithm:
-    chosen = algorithm_for(points, "complete" if null == "graph" and asked is None else asked)
+def _algorithm(request: Request, null: str, asked: Any) -> Algorithm:
+    chosen = request.algorithm("complete" if null == "graph" and asked is None else asked)
     if null == "graph" and (chosen.function not in _LINKAGES or chosen.params.get("metric")):
         raise ValueError(
             f"the graph null has only ranks of distances, which {chosen.name} cannot cluster; "
             "use single, complete or average, with no metric of its own"
         )
     return chosen
-
-
-def _tail(alternative: str | None, statistic: Statistic) -> Tail:
-    if alternative is None:
-        return "greater" if statistic.greater_is_better else "less"
-    return look_up("alternative", alternative, {name: name for name in get_args(Tail)})

@@ -1,12 +1,9 @@
 """A calibration in plain sentences."""
 
-import math
-
 import pandas as pd
 import xarray as xr
 
-from cvicube.core.arrays import Ints
-from cvicube.tools.advice import Clustering
+from cvicube.report.verdicts import USUAL, listed
 
 ALIKE = 0.8  # the resemblance from which a model passes for the data
 _MATTERS = 0.1  # a weight, or a difference in regret, that is worth a sentence
@@ -14,8 +11,6 @@ _POOR = 0.25  # an error
 
 
 def on_indices(ranked: xr.Dataset) -> str:
-    from cvicube.report.verdicts import USUAL, listed
-
     table = ranked.to_dataframe()
     best = table.iloc[0]
     if pd.isna(best["value"]):
@@ -29,13 +24,6 @@ def on_indices(ranked: xr.Dataset) -> str:
         return f"No index is clearly better than a random pick. The best is {best.name}. {cost}"
     close = table.index[1:][table["low"].iloc[1:] <= best["high"]]
     return f"Pick by {best.name}. {cost}" + ("" if close.empty else f" About as good: {listed(close)}.")
-
-
-def on_pick(candidate: str, labels: Ints) -> str:
-    pick = Clustering(candidate, labels, math.nan, (math.nan, math.nan))
-    sizes = ", ".join(f"{size:,}" for size in pick.sizes)
-    said = f"On the data, the best index picks {candidate}, whose clusters hold {sizes} points."
-    return said + " That split is lopsided, so its smallest clusters may be only outliers." * pick.lopsided
 
 
 def dissent(by_model: pd.DataFrame, models: pd.DataFrame, best: str) -> list[str]:
@@ -72,10 +60,3 @@ def on_candidates(errors: pd.DataFrame, pick: str) -> list[str]:
     if pick in ks.index and ks[pick] == ks.max() > ks.min():
         sentences.append(f"The pick has the largest k that was tried, {ks[pick]}, so a better one may lie beyond it.")
     return sentences
-
-
-def on_left_out(reasons: dict[str, str]) -> list[str]:
-    return [
-        f"Left out as undefined on the data: {', '.join(name for name in reasons if reasons[name] == why)} ({why})."
-        for why in dict.fromkeys(reasons.values())
-    ]

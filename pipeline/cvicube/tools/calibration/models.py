@@ -6,15 +6,15 @@ import pandas as pd
 from cvicube.core.seeds import rng_for
 from cvicube.models import Model
 from cvicube.models.fitted import Frame, gaussian_classes, smoothed_classes
+from cvicube.models.resemblance import resemblance
 from cvicube.tools.advice import Advice
-from cvicube.tools.calibration.resemblance import resemblance
 
 _GROUPINGS = 3
 _DOUBT = 0.15  # a grouping whose expected ARI is lower by this weighs e times less
 _STRICTNESS = 4  # the power of the resemblance
 
 
-def likenesses(frame: Frame, advice: Advice, size: int, seed: int) -> tuple[list[Model], pd.DataFrame]:
+def fitted_models(frame: Frame, advice: Advice, size: int, seed: int) -> tuple[list[Model], pd.DataFrame]:
     """Return the models, and a row about each. Their classes are the leading clusterings of `advise` that differ.
 
     Gaussian classes favour the indices that assume them, so only one model has those.
