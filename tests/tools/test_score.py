@@ -116,7 +116,7 @@ def test_the_default_set_says_what_it_left_out():
 def test_the_default_set_shrinks_with_size_and_features():
     assert not too_costly(Points(np.zeros((2_000, 50))), 5)
     assert "pairs" not in too_costly(Points(np.zeros((200_000, 10))), 5)
-    assert "pairs" in too_costly(Points(np.zeros((200_000, 10)), "cityblock"), 5)
+    assert "pairs" in too_costly(Points(np.zeros((200_000, 10)), "canberra"), 5)
     assert too_costly(Points(np.zeros((42, 1_379))), 5) == {"features"}
 
 

@@ -6,6 +6,7 @@ from cvicube.geometry.memberships import FuzzyPartition
 from cvicube.geometry.partition import Partition
 from cvicube.geometry.points import Points
 from cvicube.geometry.resampling import Resampling, Splits
+from cvicube.geometry.sample import Sample
 from cvicube.geometry.views import Views
 
-__all__ = ["Agreement", "FuzzyPartition", "Partition", "Points", "Resampling", "Splits", "Views", "encode"]
+__all__ = ["Agreement", "FuzzyPartition", "Partition", "Points", "Resampling", "Sample", "Splits", "Views", "encode"]

@@ -28,6 +28,10 @@ class Centroids:
     @cached
     def residuals(self) -> Floats:
         """n x d: each point less its centroid."""
+        return self.fresh_residuals()
+
+    def fresh_residuals(self) -> Floats:
+        """Return the same without keeping them, as they are as large as the points."""
         return _residuals(*self._frame)
 
     @cached
@@ -48,8 +52,7 @@ class SparseCentroids(Centroids):
         self.spreads = np.bincount(labels, self.to_own) / sizes
         self._rows, self._labels = X, labels
 
-    @cached
-    def residuals(self) -> Floats:
+    def fresh_residuals(self) -> Floats:
         return self._rows.toarray() - self.means[self._labels]
 
     def to_rows(self, rows: slice) -> Floats:

@@ -1,7 +1,7 @@
 """The one search for nearest neighbours. It is exact under every metric."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -27,8 +27,11 @@ def search(points: "Points", count: int) -> Neighbours:
     def one_part(strips: Iterator[Strip]) -> list[Neighbours]:
         return [in_strip(strip, count) for strip in strips]
 
-    found = [neighbours for part in in_parts(points, one_part) for neighbours in part]
-    return Neighbours(*map(np.concatenate, zip(*found, strict=True)))
+    return joined(neighbours for part in in_parts(points, one_part) for neighbours in part)
+
+
+def joined(parts: Iterable[Neighbours]) -> Neighbours:
+    return Neighbours(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def nearest(points: "Points", count: int) -> Neighbours:

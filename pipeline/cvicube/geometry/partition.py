@@ -13,13 +13,14 @@ from cvicube.geometry.agreement import pairs_within
 from cvicube.geometry.centroids import Centroids, SparseCentroids, sum_by_cluster
 from cvicube.geometry.distances import between
 from cvicube.geometry.forms import Summed
+from cvicube.geometry.neighbours import Neighbours
 from cvicube.geometry.pairs import Means, Pairs, means_from, silhouette_widths, summarise
 from cvicube.geometry.points import RANK_TOLERANCE, Points, singular
 
 T = TypeVar("T")
 
 MAX_CLUSTERS = 5_000  # for statistics with an entry for each pair of clusters
-USUAL_NEIGHBOURS = 25  # the most that any index asks for by default, so that one search serves them all
+_USUAL_NEIGHBOURS = 25  # what most indices ask for at most, so that one search serves them
 _STRIP_VALUES = 2_000_000
 
 
@@ -105,9 +106,14 @@ class Partition:
             strip[self.labels[rows], np.arange(strip.shape[1])] = self.centroids.to_own[rows]  # 0 among duplicates
             yield rows, np.square(strip) * self.sizes[:, None] + self.centroids.squares[:, None]
 
+    def neighbours(self, count: int) -> Neighbours:
+        """Return the nearest neighbours of the measured points."""
+        rows, distances = self.points.neighbours(max(count, _USUAL_NEIGHBOURS))
+        return Neighbours(rows[:, :count], distances[:, :count])
+
     def strangers(self, count: int) -> Bools:
         """[i, m]: whether the m-th neighbour of point i is in another cluster."""
-        return self.shared(_strangers, max(count, USUAL_NEIGHBOURS))[:, :count]
+        return self.shared(_strangers, count)
 
     def total(self, by_point: Floats) -> float:
         """Sum a value over the points. An index that reduces in this way, or the next, also runs on a `Sample`."""
@@ -170,7 +176,7 @@ class Partition:
     def whitened_residuals(self) -> Floats:
         """Each point less its centroid, on axes where the total scatter matrix T is the identity."""
         whiten = self.points.whitening[0]  # first, as it may be undefined
-        return self.centroids.residuals @ whiten
+        return self.centroids.fresh_residuals() @ whiten
 
     @cached
     def within_scatter(self) -> Floats:
@@ -195,4 +201,4 @@ class Partition:
 
 
 def _strangers(p: Partition, count: int) -> Bools:
-    return p.labels[p.points.neighbours(count).rows] != p.labels[:, None]
+    return p.labels[p.neighbours(count).rows] != p.measured_labels[:, None]

@@ -30,7 +30,7 @@ def cost_of(index: Index) -> str:
 def too_costly(points: Points, k: int) -> set[str]:
     """Return the costs that are not a default for this many points, features and clusters."""
     n, d = points.n, points.d if points.has_coordinates else 0
-    dearer = 1_000 if callable(points.metric) else (10 + d * (1 if points.metric == "euclidean" else 10)) / 20
+    dearer = (10 + points.form.cost) / 20
     costs = {cost for cost, most in DEFAULT_POINTS.items() if n > most or n**2 * dearer > DEFAULT_POINTS["pairs"] ** 2}
     if d > DEFAULT_FEATURES or "refits" in costs:
         costs.add("features")

@@ -7,6 +7,7 @@ import numpy as np
 from annotated_types import Ge, Le
 
 from cvicube.core.arrays import Floats, Ints
+from cvicube.core.caching import Sharing
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Partition
 from cvicube.geometry.strips import strips
@@ -19,7 +20,7 @@ from cvicube.jit.lanes import WIDTH, full, load, store, where
 @internal(greater_is_better=False, needs="distances", rule="knee", cost="neighbours")
 def lisi(p: Partition, perplexity: Annotated[float, Ge(1), Le(300)] = 30) -> float:
     """The mean effective number of clusters near a point: the local inverse Simpson index (Korsunsky et al., 2019)."""
-    return p.shared(lisi_by_point, perplexity).mean()
+    return p.total(p.shared(lisi_by_point, perplexity)) / p.n
 
 
 @internal(greater_is_better=True, needs="distances", rule="knee", cost="neighbours")
@@ -31,8 +32,9 @@ def neighbourhood_purity(p: Partition, neighbours: Annotated[int, Ge(1), Le(1_00
 def lisi_by_point(p: Partition, perplexity: float) -> Floats:
     """As in the authors' code, weights fall exponentially with distance over 3 x perplexity points, less the point."""
     _require_more_than(p, perplexity + 1, f"{perplexity=:g}")
-    rows, distances = p.points.neighbours(int(3 * perplexity) - 1)
-    weights = p.points.shared((lisi, perplexity), lambda: _weights(distances.copy(), math.log(perplexity)))
+    rows, distances = p.neighbours(int(3 * perplexity) - 1)
+    owner = p.points if p.measured_labels is p.labels else Sharing()  # all points' weights serve every partition
+    weights = owner.shared((lisi, perplexity), lambda: _weights(distances.copy(), math.log(perplexity)))
     return _inverse_simpson(weights, p.labels[rows], p.k)
 
 

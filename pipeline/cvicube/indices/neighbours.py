@@ -37,7 +37,7 @@ def dunn_owa(
     If no neighbour is in another cluster, each point's distance to the nearest other cluster stands in.
     """
     _require_larger_clusters(p, neighbours)
-    strangers, distances = p.strangers(neighbours), p.points.neighbours(neighbours).distances
+    strangers, distances = p.strangers(neighbours), p.neighbours(neighbours).distances
     separation = _average(distances[strangers] if strangers.any() else p.pairs.other_min, between)
     return separation if within == "one" else separation / _average(distances[~strangers], within)
 
