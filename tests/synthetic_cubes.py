@@ -57,3 +57,26 @@ def unfinished(cube, **where):
     if "index" not in where:
         cube["error"][where] = np.nan
     return cube
+
+
+def real_sets(count=40, indices=5, realizations=30, seed=0):
+    """Real data sets, each subsampled many times. Every index is equally good on average, but not on each set."""
+    rng = np.random.default_rng(seed)
+    shape = count, 1, realizations, 6
+    error = rng.uniform(0, 0.5, (count, 1, 1, 6)) + rng.normal(0, 0.005, shape)
+    bias = rng.normal(0, 0.15, (count, 1, 1, 6, indices))
+    cube = cube_of(error[..., None] + bias + rng.normal(0, 0.005, (*shape, indices)), error)
+    return cube.assign_coords(is_real=("model", np.ones(count, bool)))
+
+
+def factorial(cube, **factors):
+    """Give the models these swept factors."""
+    cube = cube.assign_coords({name: ("model", values) for name, values in factors.items()})
+    return cube.assign_attrs(factors=json.dumps(dict.fromkeys(factors, "model")))
+
+
+def silenced(cube, **where):
+    """Mark the scores at these positions as undefined."""
+    cube = cube.copy(deep=True)
+    cube["score"][where], cube["status"][where] = np.nan, 4
+    return cube

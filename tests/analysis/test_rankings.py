@@ -1,12 +1,17 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 import xarray as xr
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
 from cvicube.analysis import QUESTIONS, difference, kendall, mean_error, random_regret, ranking, regret, summary
-from synthetic_cubes import cube_of, telling_cube, tied_cube, unfinished
+from synthetic_cubes import cube_of, factorial, real_sets, silenced, telling_cube, tied_cube, unfinished
 
 nan = np.nan
+WITHOUT_K = [name for name in QUESTIONS if name != "k"]
 
 
 def one_data_set(scores, errors, **options):
@@ -25,7 +30,7 @@ def test_regret_needs_a_choice_and_every_candidate():
     assert regret(unfinished(one_data_set([[1, 2, 3]], [0.3, 0.1, 0.5]), algorithm=1)).isnull().all()
 
 
-@pytest.mark.parametrize("question", QUESTIONS)
+@pytest.mark.parametrize("question", WITHOUT_K)
 def test_ranking_finds_the_good_index_and_keeps_the_truth_apart(question):
     cube = telling_cube()
     ranked = ranking(cube, question)
@@ -58,7 +63,7 @@ def test_a_silent_index_counts_as_a_guess_but_a_pending_one_is_left_out():
     assert summary(silent, "level").value.item() == pytest.approx(0.5)
     assert summary(pending, "regret").value.item() == 0
     assert summary(silent, "regret").value.item() == pytest.approx(random_regret(cube)[0].mean() / 2)
-    assert list(summary(silent, "level", by="model").reason[:, 0]) == ["too few cells", ""]
+    assert list(summary(silent, "level", by="model").reason[:, 0]) == ["one cluster", ""]
 
 
 def test_interval_agrees_with_resampling_realizations_literally():
@@ -113,10 +118,74 @@ def test_few_realizations_give_a_value_without_an_interval():
     assert result.value.notnull().all() and result.low.isnull().all() and (result.realizations == 4).all()
 
 
-@pytest.mark.parametrize("question", QUESTIONS)
+@pytest.mark.parametrize("question", WITHOUT_K)
 def test_a_lazy_cube_ranks_the_same(question):
     cube = tied_cube()
     xr.testing.assert_allclose(*(ranking(c, question, "model") for c in (cube, cube.chunk(realization=7))))
+
+
+def test_real_data_sets_are_the_unit_of_a_claim_about_them():
+    cube = real_sets(indices=4)
+    by_set = regret(cube).mean(["sigma2", "realization"]).to_pandas()
+    claims = {"model": 0, "realization": 0}
+    for a, b in combinations(by_set, 2):
+        found = difference(cube, a, b)
+        low, high = stats.ttest_rel(by_set[a], by_set[b]).confidence_interval()
+        np.testing.assert_allclose([found.low, found.high], [low, high], atol=0.1 * (high - low))
+        for unit in claims:
+            found = difference(cube, a, b, unit=unit)
+            claims[unit] += bool(found.low > 0 or found.high < 0)
+    assert claims["model"] <= 1 and claims["realization"] >= 5
+
+
+def test_the_unit_is_the_model_for_real_sets_and_for_many_simulated_ones():
+    real = real_sets(12, 2, 10)
+    simulated = factorial(real.drop_vars("is_real"), d=[2, 4] * 6)
+    cases = [(real, ()), (real.head(model=3), ()), (simulated, ()), (simulated.head(model=3), ())]
+    units = [summary(cube, by=by).unit for cube, by in [*cases, (simulated, "d"), (real, "model")]]
+    assert units == ["model"] * 3 + ["realization"] * 3
+    assert summary(real.head(model=3)).low.isnull().all()
+
+
+def test_a_factor_keeps_its_models_apart():
+    cube = factorial(real_sets(6, 2, 5), d=[8, 2, 2, 8, 8, nan], shape=["ring", "ring", "blob", "ring", "ring", ""])
+    found, each = summary(cube, by=["shape", "d"]), regret(cube).mean(["sigma2", "realization"])
+    assert found.value.dims == ("shape", "d", "index") and list(found.d) == [2, 8]
+    np.testing.assert_allclose(found.value.sel(shape="ring", d=8), each[[0, 3, 4]].mean("model"))
+    assert found.value.sel(shape="blob", d=8).isnull().all()
+    np.testing.assert_allclose(mean_error(cube, "d").value[0], cube.error[[1, 2]].mean())
+    assert difference(cube, "index0", "index1", by="d").value[0] == pytest.approx(
+        -each[[1, 2]].mean("model").diff("index").item()
+    )
+
+
+def test_regret_in_a_target_is_the_shortfall_from_its_best():
+    cube = one_data_set(
+        [[1, 2, 3], [0.5, -0.6, 0.9]], [0, 0, 0], greater_is_better=[False, True], kind=["internal", "external"]
+    )
+    ranked = ranking(cube, target="index1")
+    assert (ranked.value.item(), ranked.measure) == (pytest.approx(0.4), "regret in index1")
+    assert list(mean_error(cube, "algorithm", target="index1").value) == [0.5, -0.6, 0.9]
+
+
+@settings(derandomize=True, deadline=None, max_examples=10)
+@given(
+    st.sampled_from(WITHOUT_K),
+    st.sampled_from([0, 1]),
+    st.sampled_from([(), "model"]),
+    st.sampled_from(["good", "wrong_way"]),
+)
+def test_an_index_never_passes_its_twin_by_staying_silent(question, model, by, name):
+    cube = telling_cube(6).sel(index=[name, name]).assign_coords(index=["shy", "twin"])
+    cube["score"][{"model": 0}] *= -1
+    ranked = ranking(silenced(cube, model=model, index=0), question, by)
+    assert ranked["rank"].sel(index="twin") == 1
+    assert ranked.silent.sel(index="shy").mean() == 0.5
+
+
+def test_indices_that_tie_share_their_rank():
+    cube = telling_cube(6).sel(index=["wrong_way", "good", "good"]).assign_coords(index=["c", "b", "a"])
+    assert ranking(cube)["rank"].to_series().to_dict() == {"b": 1, "a": 1, "c": 3}
 
 
 def test_bad_input_is_named():

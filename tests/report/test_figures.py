@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+import xarray as xr
 
 from cvicube import Study
-from cvicube.analysis import kendall, ranking
+from cvicube.analysis import kendall, mean_ranks, ranking
 from cvicube.report import figures, style
 from synthetic_cubes import telling_cube
 
@@ -16,6 +17,8 @@ DRAWINGS = {
     "scores": lambda ax: figures.index_against_variance(CUBE, "good", "model0", ax),
     "heatmap": lambda ax: figures.tau_heatmap(TAU, ax),
     "ranking": lambda ax: figures.ranking(ranking(CUBE), ax),
+    "by_factor": lambda ax: figures.by_factor(ranking(CUBE, by="model"), ax),
+    "diagram": lambda ax: figures.critical_difference(mean_ranks(CUBE.assign_coords(index=[ODD, *"abc"])), ax),
     "regret": lambda ax: figures.regret(CUBE, ["good", "wrong_way"], ax),
 }
 
@@ -51,6 +54,18 @@ def test_ranking_puts_each_index_on_its_row_and_marks_it_against_the_baseline():
     names = [label.get_text() for label in ax.get_yticklabels()]
     rows = {line.get_label(): [names[row] for row in line.get_ydata()] for line in ax.lines[:3]}
     assert rows == {"better": ["good"], "unclear": ["noise_only"], "worse": ["wrong_way"]}
+
+
+def test_the_diagram_joins_the_indices_within_the_critical_difference():
+    ranks = xr.Dataset({"mean_rank": ("index", [1.2, 1.9, 2.6, 4.3, 5.0])}, {"index": list("abcde")})
+    ranks = ranks.assign(critical_difference=1.0, pvalue=0.001, data_sets=9).assign_attrs(alpha=0.05, measure="regret")
+
+    def bars(ranks):
+        lines = figures.critical_difference(ranks, style.offscreen()).lines
+        return [list(line.get_xdata()) for line in lines if line.get_color() == style.BLUE]
+
+    assert bars(ranks) == [[1.2, 1.9], [1.9, 2.6], [4.3, 5.0]]
+    assert bars(ranks.assign(pvalue=0.2)) == [[1.2, 5.0]]
 
 
 def test_many_features_are_shown_by_their_principal_components():

@@ -7,22 +7,21 @@ from html import unescape
 import numpy as np
 import pytest
 
-from cvicube.report.page import render_report, write_report
-from synthetic_cubes import telling_cube, tied_cube, unfinished
+from cvicube.report.page import Picture, render_report, write_report
+from synthetic_cubes import factorial, real_sets, telling_cube, tied_cube, unfinished
 
 MARKUP = "<script>console.error(1)</script><b id=injected>"
 ONE_MODEL = telling_cube(20).isel(model=[0])
 
 
 def verdicts(cube):
-    page = render_report(cube)
-    return unescape(re.sub("<.*?>", " ", page[page.index('id="verdicts"') : page.index('id="evidence"')]))
+    page = re.sub('<table class="numbers">.*?</table>', "", render_report(cube), flags=re.DOTALL)
+    return unescape(re.sub("<.*?>", " ", page[page.index('id="ranking"') : page.index('id="gaps"')]))
 
 
 @pytest.fixture
 def no_pictures(monkeypatch):
-    monkeypatch.setattr("cvicube.report.page.MAX_MODELS_DRAWN", 1)
-    monkeypatch.setattr("cvicube.report.style.save", lambda *args, **options: None)
+    monkeypatch.setattr("cvicube.report.page._picture", lambda *args, **options: Picture("", ""))
 
 
 @pytest.mark.usefixtures("no_pictures")
@@ -39,6 +38,18 @@ class TestVerdicts:
 
     def test_an_index_that_knows_only_the_noise_is_not_trusted(self):
         assert verdicts(ONE_MODEL.sel(index=["noise_only", "oracle"])).count("Trust no index") == 4
+
+    def test_a_tie_is_called_one(self):
+        text = verdicts(ONE_MODEL.sel(index=["good", "wrong_way", "good"]).assign_coords(index=["a", "b", "c"]))
+        assert "a and c tie for the best regret" in text
+        assert "Pick the algorithm by a or c, which tie" in text
+        assert "Trusted most often, for 4: a and c." in text
+
+    def test_a_hundred_models_get_one_ranking_and_a_row_each(self):
+        cube = factorial(real_sets(100, realizations=2), d=[2, 4, 8, 16] * 25)
+        page, text = render_report(cube), verdicts(cube)
+        assert len(text.split()) < 400 and "Friedman's test over 100 models" in text
+        assert page.count('<th scope="row">model') == 100 and "d=16" in page
 
     def test_a_sweep_gets_its_own_pick(self):
         assert "Pick the setting of km by good" in verdicts(

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import cvicube
 from cvicube.analysis import paper
 from cvicube.cli import app
-from cvicube.report.formats import as_latex, as_markdown
+from cvicube.report.formats import as_markdown
 from cvicube.report.tables import results, tables
 from synthetic_cubes import telling_cube
 
@@ -22,7 +22,7 @@ def cli(*arguments):
 
 
 def csv(*arguments):
-    return pd.read_csv(io.StringIO(cli(*arguments, "--format", "csv").stdout), float_precision="round_trip")
+    return pd.read_csv(io.StringIO(cli(*arguments, "--format", "csv").stdout))
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +45,11 @@ def test_the_papers_study_prints_the_papers_table(store):
     assert tau < 0
     assert next(line for line in lines if line.startswith("silhouette")).split()[1] == f"{-tau:.2f}"
     assert next(line for line in lines if line.startswith("fom ")).split().count("undefined") == 2
+    means = {line.split()[0]: line.split()[1:] for line in lines}
+    assert float(means["fom"][-1]) == pytest.approx(
+        sum(map(float, filter(lambda v: v[0] == "0", means["fom"][:-1]))) / 8, abs=0.01
+    )
+    assert float(means["fom"][-1]) < float(means["silhouette"][-1])
     assert any(line.startswith("noise level alone") for line in lines)
 
 
@@ -61,7 +66,7 @@ def test_options_choose_what_is_shown(store):
 
 @pytest.mark.parametrize("question", ["pooled", "level", "choice", "regret", "error"])
 def test_text_and_csv_agree(store, question):
-    arguments = "tables", store, "--question", question, "--indices", "silhouette"
+    arguments = "tables", store, "--question", question, "--indices", "silhouette", "--by", "model"
     first, digits = csv(*arguments).iloc[0], 3 if question in ("regret", "error") else 2
     shown = "{:.{d}f} [{:.{d}f}, {:.{d}f}]".format(first.value, first.low, first.high, d=digits)
     assert shown in cli(*arguments, "--intervals").stdout
@@ -104,8 +109,11 @@ def test_a_study_with_failures_and_formulas_for_names(tmp_path):
     algorithms = [{"use": "kmeans", "name": "=1+1", "k": [2, 3]}, broken]
     with pytest.warns(UserWarning, match="no luck"):
         cvicube.run(cvicube.Study("process1", algorithms, "silhouette", realizations=10), store=tmp_path / "s.zarr")
-    assert list(csv("tables", tmp_path / "s.zarr", "--algorithms", "=1+1").algorithm) == ["'=1+1[k=2]", "'=1+1[k=3]"]
-    assert "Left out as failed: 10 of 30 values" in cli("tables", tmp_path / "s.zarr").stderr
+    assert list(csv("tables", tmp_path / "s.zarr", "-q", "level", "--algorithms", "=1+1").algorithm) == [
+        "'=1+1[k=2]",
+        "'=1+1[k=3]",
+    ]
+    assert "Failed: 10 of 30 values" in cli("tables", tmp_path / "s.zarr").stderr
     cli("report", tmp_path / "s.zarr", "-o", tmp_path / "report.html")
     assert "RuntimeError: no luck" in (tmp_path / "report.html").read_text()
 
@@ -118,6 +126,8 @@ def test_compare_refuses_another_study():
 def test_report_of_the_papers_study(store, tmp_path):
     cli("report", store, "-o", tmp_path / "report.html", "--indices", "fom,stability_knn")
     page = (tmp_path / "report.html").read_text()
+    with pytest.raises(ValueError, match="already exists"):
+        cli("report", store, "-o", tmp_path / "report.html")
     assert "geometry was fitted" in page
     assert "undefined: zero distance" in page
     assert "cvicube run STUDY.toml" in page  # the study is not the preset as it ships
@@ -133,7 +143,7 @@ NAMES = ["a|b *c* _d_", "<i>[x](y) `z`", r"50% & $x^2$ \end{table}", "hi[eu,co]"
 
 
 def table_with_odd_names():
-    return tables(results(telling_cube().assign_coords(algorithm=NAMES), "level"))[0]
+    return tables(results(telling_cube().assign_coords(algorithm=NAMES), "level", by="algorithm"))[0]
 
 
 def test_names_stay_text_in_markdown():
@@ -142,8 +152,23 @@ def test_names_stay_text_in_markdown():
     assert [[(part.type, part.content) for part in cell] for cell in header[1:-1]] == [[("text", n)] for n in NAMES]
 
 
-def test_names_stay_text_in_latex():
-    latex = as_latex(table_with_odd_names())
-    assert r"50\% \& \$x\textasciicircum{}2\$ \textbackslash{}end\{table\}" in latex
-    rows = [line for line in latex.splitlines() if line.endswith(r"\\") and "multicolumn" not in line]
-    assert [len(re.findall(r"(?<!\\)&", row)) for row in rows] == [5] * 5
+def test_the_best_of_each_column_is_bold_and_so_is_a_tie():
+    cube = telling_cube().sel(index=["oracle", "wrong_way", "good", "good"]).assign_coords(index=list("obAa"))
+    (table,) = tables(results(cube, by="model"))
+    bold = {row[0]: sum(cell.startswith("**") for cell in row) for row in table.rows(bold="**{}".format)}
+    assert list(bold.items()) == [("A", 3), ("a", 3), ("b", 0), ("o", 0), ("random pick", 0)]
+
+
+@pytest.mark.parametrize(
+    ("part", "measure"),
+    [
+        ({}, "regret"),
+        ({"algorithm": 1}, "tau at one level"),
+        ({"algorithm": 1, "realization": 1}, "pooled tau"),
+        ({"algorithm": 1, "realization": 1, "sigma2": 1}, "mean error"),
+    ],
+)
+def test_the_default_question_is_one_that_the_study_can_answer(part, measure):
+    result = results(telling_cube().head(part))
+    (table,) = tables(result)
+    assert result.measure == measure and table.values.notna().all(axis=None)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from cvicube.analysis.tau import kendall_details
+from cvicube.analysis.correlations import kendall_details
 
 TABLE_NUMBERS = {f"model{i}": 7 + i for i in range(1, 7)}
 CAVEAT = (

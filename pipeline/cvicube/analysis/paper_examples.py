@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from cvicube.analysis.cubes import select
 from cvicube.analysis.paper import study_name
 from cvicube.analysis.rankings import summary
-from cvicube.analysis.selection import select
 
 # Mean error in %, over 100 realizations.
 _TABLE_1 = {

@@ -1,41 +1,222 @@
-"""What it costs to let an index pick the algorithm, or k, for one data set."""
+"""What each index picks on one data set, the algorithm or k, and what that pick costs."""
 
+from typing import Any
+
+import numpy as np
 import xarray as xr
 
-from cvicube.analysis.tau import Dims, badness, dimensions
-from cvicube.core.status import Status
+from cvicube.analysis.chunks import whole_along
+from cvicube.analysis.cubes import (
+    Dims,
+    badness,
+    coordinate,
+    dimensions,
+    families,
+    is_finished,
+    mean,
+    select,
+    standard_errors,
+    with_target,
+    without_standard_errors,
+)
+from cvicube.analysis.curves import NO_K, pick_k
+from cvicube.core.arrays import Floats, Ints
+
+_CANDIDATES = ["algorithm", "index"]
 
 
-def regret(cube: xr.Dataset, dim: Dims = "algorithm") -> xr.DataArray:
-    """Return the error of each index's pick, minus the least error among the candidates along `dim`.
+def regret(cube: xr.Dataset, dim: Dims = "algorithm", *, target: str | None = None) -> xr.DataArray:
+    """Return the error of each index's pick, minus the least error among the candidates.
 
-    Candidates that tie for the best score share the pick. Regret is NaN where the index is defined for no candidate,
-    where fewer than two have an error, or where one is still pending.
+    The pick is the candidate with the best score, and candidates that tie share it. In a sweep of k, an index with a
+    rule of its own, such as the knee, first keeps the one k that the rule picks.
+
+    Parameters
+    ----------
+    cube : xarray.Dataset
+        A study's results. A lazy cube gives a lazy result.
+    dim : str or list of str
+        Where the candidates lie.
+    target : str, optional
+        An external index of the study. Regret is then how far the pick falls short of that index's best value.
+
+    Returns
+    -------
+    xarray.DataArray
+        Regret on each data set. It is NaN where the index picks nothing, where fewer than two candidates have an
+        error, or where one is still pending.
+
+    Examples
+    --------
+    >>> import cvicube
+    >>> study = cvicube.Study("model5", {"use": "ward", "k": [2, 3, 4, 5, 6]}, "trace_w", realizations=3)
+    >>> regret(cvicube.run(study)).max().item()
+    0.0
     """
+    cube = with_target(cube, target)
     dims = dimensions(cube, dim)
-    error = cube["error"]
-    loss = (cube["score"] * badness(cube)).where(error.notnull())
-    is_pick = loss == loss.fillna(float("inf")).min(dims)
-    excess = _excess(cube, dims).where(is_pick)
-    return mean(excess, dims).where(is_finished(cube, dims)).rename("regret")
+    picked = is_pick(cube.assign(score=cube["score"].where(cube["error"].notnull())), dims)
+    return mean(_excess(cube, dims).where(picked), dims).where(is_finished(cube, dims)).rename("regret")
 
 
-def random_regret(cube: xr.Dataset, dim: Dims = "algorithm") -> xr.DataArray:
-    """Return the expected regret of a pick at random, which an index has to beat."""
+def random_regret(cube: xr.Dataset, dim: Dims = "algorithm", *, target: str | None = None) -> xr.DataArray:
+    """Return the expected regret of a pick at random, which an index has to beat.
+
+    Parameters
+    ----------
+    cube, dim, target
+        As for `regret`.
+
+    Returns
+    -------
+    xarray.DataArray
+        The mean over the candidates of their error, minus the least error, on each data set.
+
+    Examples
+    --------
+    >>> import cvicube
+    >>> study = cvicube.Study("model5", {"use": "ward", "k": [2, 4]}, "dunn", realizations=1)
+    >>> random_regret(cvicube.run(study)).item()
+    0.25
+    """
+    cube = with_target(cube, target)
     dims = dimensions(cube, dim)
     return mean(_excess(cube, dims), dims).rename("regret")
 
 
-def is_finished(cube: xr.Dataset, dims: list[str]) -> xr.DataArray:
-    return (cube["status"] != Status.PENDING.value).all(dims)
+def picked_k(cube: xr.Dataset) -> xr.DataArray:
+    """Return the number of clusters that each index picks by its own rule, as `choose_k` would.
+
+    Parameters
+    ----------
+    cube : xarray.Dataset
+        The results of a study that sweeps k, or another parameter that decides the number of clusters.
+
+    Returns
+    -------
+    xarray.DataArray
+        The pick on each data set, with one entry along `algorithm` for each sweep. It is 0 where the index picks no
+        k, and NaN where a candidate is still pending.
+
+    Examples
+    --------
+    >>> import cvicube
+    >>> study = cvicube.Study("model5", {"use": "ward", "k": [2, 3, 4, 5, 6]}, ["trace_w", "dunn"], realizations=1)
+    >>> picked_k(cvicube.run(study)).squeeze().to_series().to_dict()
+    {'trace_w': 4.0, 'dunn': 4.0}
+    """
+    picks = {name: pick_in_sweep(part) for name, part in sweeps(cube).items()}
+    joined = xr.concat(list(picks.values()), "algorithm").assign_coords(algorithm=list(picks))
+    return without_standard_errors(joined, cube).transpose(..., "algorithm", "index").rename("picked_k")
 
 
-def mean(values: xr.DataArray, dims: list[str]) -> xr.DataArray:
-    """Average what is not NaN, without NumPy's warning where nothing is."""
-    count = values.count(dims)
-    return values.sum(dims) / count.where(count > 0)
+def is_pick(cube: xr.Dataset, dims: list[str]) -> xr.DataArray:
+    """Mark the candidates along `dims` that each index picks: several if they tie, and none if its rule finds no k."""
+    loss = (_kept_by_rules(cube) if "algorithm" in dims else cube["score"]) * badness(cube)
+    return loss == loss.fillna(np.inf).min(dims)
+
+
+def sweeps(cube: xr.Dataset, required: bool = True) -> dict[str, xr.Dataset]:
+    """Return the parts of the cube whose candidates differ in their number of clusters, by the algorithm's name.
+
+    In a study with no sweep, such as one of partitions that were computed elsewhere, all candidates make one.
+    """
+    cube = select(cube, algorithm=None, index=None)
+    groups = {name: members for name, members in families(cube).items() if len(members) > 1}
+    parts = {name: cube.isel(algorithm=members) for name, members in groups.items()} or {"all": cube}
+    knows_k = "true_k" in cube and bool((cube["true_k"] > 0).any())
+    parts = {name: part for name, part in parts.items() if knows_k and _varies_k(part)}
+    if required and not knows_k:
+        raise ValueError("the results do not hold the true k; run the study again on its store, which adds it")
+    if required and not parts:
+        raise ValueError('there is no k to pick: give an algorithm several, as in { use = "kmeans", k = [2, 3, 4, 5] }')
+    return parts
+
+
+def pick_in_sweep(sweep: xr.Dataset) -> xr.DataArray:
+    """Return `picked_k` for a cube that holds one sweep."""
+    ks, names, errors = _number_of_clusters(sweep), sweep["index"].to_numpy().tolist(), standard_errors(sweep)
+    picks = xr.apply_ufunc(
+        _picks,
+        whole_along(sweep["score"], _CANDIDATES),
+        whole_along(ks, ["algorithm"]),
+        kwargs={"indices": _how_to_read(sweep), "errors": {names.index(a): names.index(b) for a, b in errors.items()}},
+        input_core_dims=[_CANDIDATES, ["algorithm"]],
+        output_core_dims=[["index"]],
+        dask="parallelized",
+        output_dtypes=[np.int64],
+    )
+    return picks.where(is_finished(sweep, ["algorithm"]))
+
+
+def _has_own_rule(cube: xr.Dataset) -> xr.DataArray:
+    """Say which indices do not pick k simply at their best value."""
+    return (coordinate(cube, "rule", "index", "best") != "best") | (cube["kind"] == "relative")
+
+
+def sweeps_of_k(cube: xr.Dataset) -> list[list[int]]:
+    """Return the positions of the algorithms in each sweep of k."""
+    asked = coordinate(cube, "asked_k", "algorithm", np.nan).to_numpy().ravel()
+    return [members for members in families(cube).values() if np.unique(asked[members]).size > 1]
+
+
+def _kept_by_rules(cube: xr.Dataset) -> xr.DataArray:
+    """Return the scores, less those at the k that an index's own rule passes over."""
+    score, ruled = cube["score"], _has_own_rule(cube)
+    if not ruled.any() or not (groups := sweeps_of_k(cube)):
+        return score
+    whole, wanted = select(cube, index=None), np.zeros(cube.sizes["algorithm"], int)
+    picks = xr.concat([pick_in_sweep(whole.isel(algorithm=members)) for members in groups], "sweep")
+    for number, members in enumerate(groups):
+        wanted[members] = number
+    picks = picks.isel(sweep=wanted).rename(sweep="algorithm")
+    is_swept = xr.DataArray(np.isin(np.arange(len(wanted)), np.concatenate(groups)), dims="algorithm")
+    kept = ~ruled | ~is_swept | (picks == _number_of_clusters(cube)) & (picks != NO_K)
+    return score.where(kept if "index" in cube.dims else kept.squeeze("index"))
+
+
+def _number_of_clusters(sweep: xr.Dataset) -> xr.DataArray:
+    """Return each candidate's k. One that was asked for a k and found fewer clusters has none, as in `choose_k`."""
+    asked = coordinate(sweep, "asked_k", "algorithm", np.nan).fillna(NO_K).astype(int)
+    found = sweep.get("found_k", asked)
+    return found.where(found != NO_K, asked).where((asked == NO_K) | (found == NO_K) | (found >= asked), NO_K)
+
+
+def _varies_k(sweep: xr.Dataset) -> bool:
+    """Algorithms that are told the true k may find fewer clusters but never more, and they make no sweep."""
+    most, fewest = sweep["found_k"].max("algorithm"), sweep["found_k"].min("algorithm")
+    return bool(sweeps_of_k(sweep) or ((most > sweep["true_k"]) & (most > fewest)).any())
+
+
+def _how_to_read(cube: xr.Dataset) -> list[dict[str, Any]]:
+    columns = coordinate(cube, "rule", "index", "best"), cube["greater_is_better"], cube["kind"] == "relative"
+    rows = zip(*(column.to_numpy().tolist() for column in columns), strict=True)
+    return [{"rule": rule, "greater_is_better": greater, "resampled": resampled} for rule, greater, resampled in rows]
+
+
+def _picks(score: Floats, ks: Ints, indices: list[dict[str, Any]], errors: dict[int, int]) -> Ints:
+    """Pick from scores by (..., candidate, index). `errors` says where an index's standard errors lie among them."""
+    ks = np.broadcast_to(ks, score.shape[:-1])
+    distinct = np.unique(ks[ks != NO_K]) if ks.any() else np.array([1])
+    columns = np.where(ks == NO_K, len(distinct), distinct.searchsorted(ks)).reshape(-1, ks.shape[-1])
+    places = np.arange(len(columns))[:, None] * (len(distinct) + 1) + columns
+
+    def curves(i: int) -> Floats:
+        """Of several candidates with one k, the best stands for it."""
+        values = np.full((len(columns), len(distinct) + 1), np.nan)
+        best = np.fmax if indices[i]["greater_is_better"] else np.fmin
+        with np.errstate(invalid="ignore"):
+            best.at(values.ravel(), places.ravel(), score[..., i].ravel())
+        return values[:, :-1]
+
+    none = np.zeros((len(columns), len(distinct)))
+    picks = [
+        pick_k(curves(i), distinct, errors=np.nan_to_num(curves(errors[i])) if i in errors else none, **how)
+        for i, how in enumerate(indices)
+    ]
+    return np.stack(picks, axis=-1).reshape(*score.shape[:-2], len(indices))
 
 
 def _excess(cube: xr.Dataset, dims: list[str]) -> xr.DataArray:
     error = cube["error"]
-    return (error - error.fillna(float("inf")).min(dims)).where(error.count(dims) > 1)
+    return (error - error.fillna(np.inf).min(dims)).where(error.count(dims) > 1)

@@ -1,15 +1,27 @@
-"""The questions to ask of an index, each with the baseline that it has to beat."""
+"""The questions to ask of an index, and its answer to each in every group of cells."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-import dask
 import numpy as np
 import xarray as xr
 
-from cvicube.analysis.bootstrap import average
-from cvicube.analysis.picks import is_finished, random_regret, regret
-from cvicube.analysis.tau import POOLED, correlate, dimensions, noise_as_score
-from cvicube.analysis.tau_kernel import TOO_FEW_CELLS
+from cvicube.analysis import reasons
+from cvicube.analysis.chunks import in_memory_if_small
+from cvicube.analysis.correlations import METHODS, POOLED, correlate, noise_as_score
+from cvicube.analysis.cubes import (
+    badness,
+    coordinate,
+    dimensions,
+    is_external,
+    is_finished,
+    select,
+    with_target,
+    without_standard_errors,
+)
+from cvicube.analysis.curves import NO_K
+from cvicube.analysis.picks import pick_in_sweep, random_regret, regret, sweeps, sweeps_of_k
+from cvicube.core.names import look_up
 
 
 class Question(NamedTuple):
@@ -18,61 +30,126 @@ class Question(NamedTuple):
     baseline: str
     dims: tuple[str, ...]
     greater_is_better: bool = True
+    bounds: tuple[float, float] = (-1, 1)
 
     @property
-    def bounds(self) -> tuple[float, float]:
-        return (-1, 1) if self.greater_is_better else (0, 1)
+    def is_correlation(self) -> bool:
+        return "tau" in self.measure
 
 
 QUESTIONS = {
     "pooled": Question("Does the index track error across noise levels?", "pooled tau", "noise level alone", POOLED),
     "level": Question("Does the index track error at one noise level?", "tau at one level", "chance", ("realization",)),
     "choice": Question("Does the index order the algorithms well?", "tau over algorithms", "chance", ("algorithm",)),
-    "regret": Question("How much error does the index's pick add?", "regret", "random pick", ("algorithm",), False),
+    "regret": Question(
+        "How much error does the index's pick add?", "regret", "random pick", ("algorithm",), False, (0, np.inf)
+    ),
+    "k": Question("How often does the index find the true k?", "success at finding k", "random pick", (), True, (0, 1)),
 }
 
 
-class Answer(NamedTuple):
-    """Each index's figure and its baseline, as `bootstrap` carries them, and the `cells` and `reason` behind it."""
+def performance(
+    cube: xr.Dataset, question: str, method: str = "kendall", target: str | None = None, absolute: bool = False
+) -> xr.Dataset:
+    """Answer a question for each index in each group of cells, such as one data set.
 
-    figure: xr.Dataset
-    baseline: xr.Dataset
-    support: xr.Dataset
+    `value` is NaN where the index gives no answer, and `counted` is what an average takes for it. `baseline` is what
+    it has to beat, and `cells`, `silent` and `reason` say what it rests on.
+    """
+    name = look_up("question", question, {name: name for name in QUESTIONS})
+    asked, method = QUESTIONS[name], look_up("method", method, {name: name for name in METHODS})
+    cube = with_target(select(cube, index=None) if isinstance(cube, xr.Dataset) else cube, target)
+    dims = dimensions(cube, asked.dims)
+    if name == "k":
+        found = xr.concat([_successes(sweep, family) for family, sweep in sweeps(cube).items()], "algorithm")
+    else:
+        found = _correlations(cube, dims, method, absolute) if asked.is_correlation else _regrets(cube, dims)
+        found = found.assign(_support(found, cube, dims))
+    found = without_standard_errors(found, cube)
+    found["counted"] = _counted(found, 1 if asked.greater_is_better else -1)
+    attrs = {key: cube.attrs[key] for key in ("factors", "reasons", "target") if key in cube.attrs}
+    attrs |= {"question": name, "measure": _measure(name, method, cube.attrs.get("target"), absolute)}
+    if name == "choice" and sweeps_of_k(cube):
+        attrs["trends"] = cube["index"][coordinate(cube, "rule", "index", "best") == "knee"].to_numpy().tolist()
+    return in_memory_if_small(found.drop_vars("guess")).drop_attrs().assign_attrs(attrs)
 
 
-def answer(cube: xr.Dataset, question: Question, by: list[str]) -> Answer:
-    """Answer in each group of cells, and average the groups that `by` does not keep apart."""
-    dims = dimensions(cube, question.dims)
-    for dim in by:
-        if dim in (*dims, "realization"):
-            raise ValueError(f"{question.measure} is taken over {dim}, so it cannot also be given by {dim}")
-    groups = [str(dim) for dim in cube["error"].dims if dim not in dims + by]
-    own, baseline = _regrets(cube, dims) if question is QUESTIONS["regret"] else _taus(cube, dims)
+def answerable(cube: xr.Dataset, method: str = "kendall", skip: str = "") -> Iterator[xr.Dataset]:
+    """Yield the `performance` on each question that the study can answer, the most telling first."""
+    several = {dim for dim, size in cube.sizes.items() if size > 1}
+    possible = {
+        "k": skip != "k" and bool(sweeps(cube, required=False)),
+        "regret": "algorithm" in several,
+        "level": "realization" in several,
+        "pooled": "sigma2" in several,
+    }
+    for question in filter(possible.get, possible):
+        if (answers := performance(cube, question, method))["value"].count():
+            yield answers
 
-    # Leaving out the groups where an index is silent would flatter it, so there it counts as a blind guess.
-    defined = own["value"].notnull()
-    is_silent = ~defined & own["blind"].notnull() & is_finished(cube, dims) & defined.any(groups)
-    value = own["value"].where(~is_silent, own["blind"])
-    support = {"cells": own["cells"].sum(groups), "reason": own["reason"].max(groups).where(~defined.any(groups), 0)}
-    lazy = (
-        average(value, groups, own.get("influence")),
-        average(baseline["value"].where(value.notnull()), groups, baseline.get("influence")),
-        xr.Dataset(support),
+
+def _measure(question: str, method: str, target: str | None, absolute: bool) -> str:
+    asked = QUESTIONS[question]
+    if not asked.is_correlation:
+        return asked.measure + (f" in {target}" if target and question == "regret" else "")
+    return (
+        "absolute " * absolute + asked.measure.replace("tau", METHODS[method].symbol) + f" with {target}" * bool(target)
     )
-    return Answer(*dask.compute(*lazy))
 
 
-def _taus(cube: xr.Dataset, dims: list[str]) -> tuple[xr.Dataset, xr.Dataset]:
-    own = correlate(cube, dims, oriented=True, with_influence=True).rename(tau="value")
+def _counted(found: xr.Dataset, sign: int) -> xr.DataArray:
+    """Leaving out the groups where an index gives no answer would flatter it.
+
+    A constant index, or a curve without a knee, counts as a guess. An undefined index counts as the worst of its
+    rivals if that is worse still, so that it never gains on one of them by its silence.
+    """
+    merit, external = (sign * found["value"]).fillna(np.inf), is_external(found)
+    worst = xr.where(external, *(merit.where(rivals, np.inf).min("index") for rivals in (external, ~external)))
+    guess = sign * found["guess"]
+    return found["value"].fillna(sign * guess.where(~found["silent"], np.minimum(guess, worst)))
+
+
+def _support(found: xr.Dataset, cube: xr.Dataset, dims: list[str]) -> dict[str, Any]:
+    guess = found["guess"].where(is_finished(cube, dims))
+    silent = guess.notnull() & (found["reason"] == reasons.TOO_FEW_CELLS)
+    return {"guess": guess, "silent": silent, "reason": reasons.with_statuses(found["reason"], cube, dims)}
+
+
+def _correlations(cube: xr.Dataset, dims: list[str], method: str, absolute: bool) -> xr.Dataset:
+    own = correlate(cube, dims, method, with_influence=True)
+    # The noise level is the baseline throughout. Where it is fixed it says nothing, which is a correlation of 0.
+    baseline = correlate(noise_as_score(cube), dims, method, with_influence=True).fillna(0)
+    signed = [name for name in ("value", "influence") if name in own]
+    own.update(own[signed] * (np.sign(own["value"]) if absolute else badness(cube)))
+    baseline = baseline[signed] * (np.sign(baseline["value"]) if absolute else 1)
     error = cube["error"]
     varies = error.fillna(-np.inf).max(dims) > error.fillna(np.inf).min(dims)
-    own["blind"] = xr.zeros_like(varies, float).where(varies)
-    # The noise level is the baseline throughout. Where it is fixed it says nothing, which is a tau of 0.
-    return own, correlate(noise_as_score(cube), dims, with_influence=True).rename(tau="value").fillna(0)
+    extra = {"baseline_influence": baseline["influence"]} if "influence" in own else {}
+    return own.assign(guess=xr.zeros_like(varies, float).where(varies), baseline=baseline["value"], **extra)
 
 
-def _regrets(cube: xr.Dataset, dims: list[str]) -> tuple[xr.Dataset, xr.Dataset]:
-    value, blind = regret(cube, dims), random_regret(cube, dims)
-    cells = (cube["score"] + cube["error"]).count(dims).where(value.notnull(), 0)
-    own = xr.Dataset({"value": value, "blind": blind, "cells": cells, "reason": xr.full_like(cells, TOO_FEW_CELLS)})
-    return own, xr.Dataset({"value": blind})
+def _regrets(cube: xr.Dataset, dims: list[str]) -> xr.Dataset:
+    value, guess = regret(cube, dims), random_regret(cube, dims)
+    cells = (cube["score"] + cube["error"]).count(dims).where(guess.notnull() & is_finished(cube, dims), 0)
+    reason = xr.where(cells > 0, reasons.NO_PICK, reasons.TOO_FEW_CELLS).where(value.isnull(), reasons.DEFINED)
+    return xr.Dataset({"value": value, "guess": guess, "baseline": guess, "cells": cells, "reason": reason})
+
+
+def _successes(sweep: xr.Dataset, family: str) -> xr.Dataset:
+    """A curve without a knee finds no k, which is a miss."""
+    dims, true_k, found_k = ["algorithm"], sweep["true_k"], sweep["found_k"]
+    candidates = (found_k != NO_K).sum(dims)
+    picks = pick_in_sweep(sweep).where((true_k > 0) & (candidates > 0))
+    cells = sweep["score"].count(dims).where(picks.notnull(), 0)
+    found = xr.Dataset(
+        {
+            "value": (picks == true_k).where(cells > 0),
+            "too_few": ((picks != NO_K) & (picks < true_k)).where(picks.notnull()),
+            "too_many": (picks > true_k).where(picks.notnull()),
+            "guess": 0 * picks,
+            "baseline": (found_k == true_k).sum(dims) / candidates.where(candidates > 0),
+            "cells": cells,
+            "reason": xr.where(cells > 0, reasons.DEFINED, reasons.TOO_FEW_CELLS),
+        }
+    )
+    return found.assign(_support(found, sweep, dims)).expand_dims(algorithm=[family])

@@ -16,8 +16,8 @@ def csv_text(frame: pd.DataFrame | pd.Series, index: bool | None = None) -> str:
     frame = pd.DataFrame(frame)
     if index is None:
         index = frame.index.name is not None or not isinstance(frame.index, pd.RangeIndex)
-    frame = frame.apply(lambda column: column if column.dtype.kind in "biuf" else column.astype(object).map(_inert))
-    frame = frame.rename(index=_inert, columns=_inert).rename_axis(index=_inert, columns=_inert)
+    frame = frame.apply(lambda column: column if column.dtype.kind in "biuf" else column.astype(object).map(inert))
+    frame = frame.rename(index=inert, columns=inert).rename_axis(index=inert, columns=inert)
     return frame.to_csv(index=index, lineterminator="\n")
 
 
@@ -26,7 +26,7 @@ def write_csv(frame: pd.DataFrame | pd.Series, path: str | Path, index: bool | N
     Path(path).write_text(csv_text(frame, index), encoding="utf-8")
 
 
-def _inert(value: object) -> object:
+def inert(value: object) -> object:
     if not isinstance(value, str) or PLAIN_NUMBER.fullmatch(value):
         return value
     text = re.sub(r"\r\n?", "\n", value)  # a bare carriage return is not quoted, and would start a new row

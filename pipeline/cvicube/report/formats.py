@@ -1,69 +1,105 @@
-"""Tables as text for a terminal, Markdown and LaTeX. In each, users' names stay text."""
+"""A table of text, and how it is written for a terminal and in Markdown. In each, users' names stay text."""
 
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 
-from cvicube.report.tables import Table
+import numpy as np
+import pandas as pd
 
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-_LATEX |= {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " "}
-_LATEX |= {character: "\\" + character for character in "&%$#_{}"}
+from cvicube.core.arrays import Bools
 
-
-def as_text(table: Table) -> str:
-    widths = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
-
-    def line(cells: list[str]) -> str:
-        return "  ".join([cells[0].ljust(widths[0]), *map(str.rjust, cells[1:], widths[1:])])
-
-    body = _body(table, line, lambda heading: f"-- {heading}")
-    return "\n".join([table.title, line(table.header), *body, *(textwrap.fill(note, 100) for note in table.notes)])
+UNDEFINED = "undefined"
+_TERMINAL_WIDTH = 160
 
 
-def as_markdown(table: Table) -> str:
+@dataclass
+class TextTable:
+    """A table as printed. `values` holds the numbers behind its first cells, and `best` marks the bold ones."""
+
+    title: str
+    text: pd.DataFrame
+    values: pd.DataFrame
+    notes: list[str] = field(default_factory=list)
+    headings: dict[int, str] = field(default_factory=dict)
+    """The heading, if any, to print above a row, by its position."""
+    best: Bools | None = None
+    greater_is_better: bool | None = None
+
+    @property
+    def header(self) -> list[str]:
+        return [str(self.text.index.name or ""), *map(str, self.text.columns)]
+
+    def rows(self, plain: Callable[[str], str] = str, bold: Callable[[str], str] = str) -> list[list[str]]:
+        """Return each row's name and cells, passed through `plain`, and the best cells through `bold` as well."""
+        best = np.zeros(self.text.shape, bool) if self.best is None else self.best
+        return [
+            [
+                plain(str(name)),
+                *(bold(plain(cell)) if mark else plain(cell) for cell, mark in zip(cells, marks, strict=True)),
+            ]
+            for (name, *cells), marks in zip(self.text.itertuples(), best, strict=True)
+        ]
+
+    def with_headings(self, lines: list[str], heading: Callable[[str], str], start: int = 0) -> Iterator[str]:
+        """Yield the lines of the rows from `start` on, with the headings between them."""
+        for position, line in enumerate(lines, start):
+            if position in self.headings:
+                yield heading(self.headings[position])
+            yield line
+
+    def _repr_markdown_(self) -> str:
+        return as_markdown(self)
+
+
+def numbers(values: pd.DataFrame, digits: int) -> pd.DataFrame:
+    return values.map(lambda value: UNDEFINED if np.isnan(value) else f"{value:z.{digits}f}")
+
+
+def runs(sizes: list[float], room: float) -> list[range]:
+    """Split positions into the fewest consecutive runs whose sizes fit the room, each with at least one."""
+    starts, used = [0], 0.0
+    for position, size in enumerate(sizes):
+        if used + size > room and position > starts[-1]:
+            starts.append(position)
+            used = 0
+        used += size
+    return list(map(range, starts, [*starts[1:], len(sizes)]))
+
+
+def as_text(table: TextTable, bold: Callable[[str], str] = str) -> str:
+    """Return the table in aligned columns. Those that do not fit a wide terminal follow in further blocks."""
+    plain = [table.header, *table.rows()]
+    first, *widths = (max(map(len, column)) for column in zip(*plain, strict=True))
+    cells = [
+        [
+            row[0].ljust(first),
+            *(
+                " " * (width - len(text)) + shown
+                for width, text, shown in zip(widths, row[1:], styled[1:], strict=True)
+            ),
+        ]
+        for row, styled in zip(plain, [table.header, *table.rows(bold=bold)], strict=True)
+    ]
+    blocks = []
+    for run in runs([width + 2 for width in widths], _TERMINAL_WIDTH - first):
+        header, *lines = ("  ".join([row[0], *row[1:][run.start : run.stop]]).rstrip() for row in cells)
+        blocks.append("\n".join([header, *table.with_headings(lines, "-- {}".format)]))
+    return "\n".join([table.title, "\n\n".join(blocks), *(textwrap.fill(note, 100) for note in table.notes)])
+
+
+def as_markdown(table: TextTable) -> str:
     def escape(text: str) -> str:
         # An underscore inside a word, or a lone pair of brackets, means nothing and is left readable.
         return re.sub(r"[\\`*<>|&$~]|\b_|_\b|\](?=[(\[])", r"\\\g<0>", " ".join(text.splitlines()))
 
-    def line(cells: list[str]) -> str:
-        return f"| {' | '.join(map(escape, cells))} |"
-
     columns = len(table.header) - 1
-    body = _body(table, line, lambda heading: f"| *{heading}* |" + " |" * columns)
-    lines = [f"**{escape(table.title)}**", "", line(table.header), "| --- |" + " ---: |" * columns, *body]
-    return "\n".join([*lines, "", " ".join(map(escape, table.notes))]).rstrip()
-
-
-def as_latex(table: Table) -> str:
-    """Return a `table` environment that needs no package."""
-
-    def escape(text: str) -> str:
-        return text.translate(str.maketrans(_LATEX))
-
-    def line(cells: list[str]) -> str:
-        return " & ".join(map(escape, cells)) + r" \\"
-
-    columns = len(table.header)
-    body = _body(table, line, lambda heading: rf"\hline\multicolumn{{{columns}}}{{l}}{{\emph{{{heading}}}}} \\")
-    caption = escape(" ".join([f"{table.title}.", *table.notes]))
-    opening = [
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{caption}}}",
-        rf"\begin{{tabular}}{{l{'r' * (columns - 1)}}}",
-    ]
-    closing = [r"\hline", r"\end{tabular}", r"\end{table}"]
-    return "\n".join([*opening, r"\hline", line(table.header), r"\hline", *body, *closing])
-
-
-def _body(table: Table, line: Callable[[list[str]], str], heading: Callable[[str], str]) -> list[str]:
-    lines = []
-    for position, row in enumerate(table.rows):
-        if position in table.headings:
-            lines.append(heading(table.headings[position]))
-        lines.append(line(row))
-    return lines
-
-
-FORMATS = {"text": as_text, "markdown": as_markdown, "latex": as_latex}
+    header, *lines = (
+        f"| {' | '.join(row)} |" for row in [list(map(escape, table.header)), *table.rows(escape, "**{}**".format)]
+    )
+    body = table.with_headings(lines, lambda heading: f"| *{heading}* |" + " |" * columns)
+    notes = " ".join(map(escape, table.notes))
+    return "\n".join(
+        [f"**{escape(table.title)}**", "", header, "| --- |" + " ---: |" * columns, *body, "", notes]
+    ).rstrip()

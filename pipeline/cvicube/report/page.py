@@ -1,4 +1,4 @@
-"""The report: one HTML file that needs nothing else."""
+"""The report of a study: one HTML file that needs nothing else."""
 
 import json
 import shlex
@@ -11,17 +11,25 @@ from typing import Any, NamedTuple
 import jinja2
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
 import xarray as xr
 
-from cvicube.analysis import QUESTIONS, paper, summary
+from cvicube.analysis import QUESTIONS, paper
 from cvicube.analysis.chunks import in_memory_if_small
-from cvicube.analysis.rankings import best_first
-from cvicube.analysis.selection import families
-from cvicube.analysis.tau import checked
+from cvicube.analysis.cubes import checked, factors, families, is_external, select, with_target
+from cvicube.analysis.friedman import rank_over_data_sets
+from cvicube.analysis.picks import sweeps_of_k
+from cvicube.analysis.questions import answerable, performance
+from cvicube.analysis.rankings import best_first, summarize
+from cvicube.analysis.reasons import status_in_words
 from cvicube.core.status import Status
 from cvicube.report import figures, style, verdicts
 from cvicube.report.figures.answers import ranking_size
-from cvicube.report.tables import comparison_tables, results, tables
+from cvicube.report.figures.ranks import diagram_size
+from cvicube.report.formats import TextTable, numbers
+from cvicube.report.paper_tables import comparison_tables
+from cvicube.report.tables import results, scale_of, tables, with_overall
+from cvicube.study import DIMS, Study
 
 MAX_MODELS_DRAWN = 12
 MAX_LINES = 14
@@ -37,50 +45,141 @@ def check_page_name(path: str | Path, given_as: str = "") -> None:
         raise ValueError(f"{given_as}{path}: the report is a web page, so its name must end in .html")
 
 
-def write_report(cube: xr.Dataset, path: str | Path) -> None:
-    """Write the report of a cube, finished or not."""
+def write_report(
+    cube: xr.Dataset, path: str | Path, *, question: str | None = None, target: str | None = None, source: bool = False
+) -> None:
+    """Write one HTML page that ranks a study's indices, with the figures and tables behind the ranking.
+
+    Parameters
+    ----------
+    cube : xarray.Dataset
+        A study's results, finished or not.
+    path : str or pathlib.Path
+        A name that ends in .html.
+    question : str, optional
+        The one of `analysis.QUESTIONS` that ranks the indices; by default the most telling that the study can answer.
+    target : str, optional
+        An external index of the study, to take the place of the error.
+    source : bool
+        Add the study's whole definition, which holds the source of its plug-ins.
+
+    Examples
+    --------
+    >>> import tempfile, cvicube
+    >>> cube = cvicube.run(cvicube.Study("process1", "ward", "silhouette", realizations=3))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     write_report(cube, f"{folder}/report.html")
+    """
     check_page_name(path)
-    Path(path).write_text(render_report(cube), encoding="utf-8")
+    Path(path).write_text(render_report(cube, question, target, source), encoding="utf-8")
 
 
-def render_report(cube: xr.Dataset) -> str:
+def render_report(
+    cube: xr.Dataset, question: str | None = None, target: str | None = None, source: bool = False
+) -> str:
     """Return the report as HTML. A tool that made the cube may add its `notes` and `command` as attributes."""
-    cube = in_memory_if_small(checked(cube))
-    usable = cube.isel(index=(cube["kind"] != "external").to_numpy())
-    shown = {question: results(cube, question, oriented=True) for question in ("error", "pooled", "level")}
-    picking = {question: results(cube, question) for question in ("choice", "regret")}
-    by_model = {question: summary(cube, question, by="model") for question in ("pooled", "level")} | picking
-    sweeps = {
-        family: summary(usable.isel(algorithm=members), "regret", by="model")
-        for family, members in families(cube).items()
-        if 1 < len(members) < cube.sizes["algorithm"] and usable.sizes["index"]
-    }
-    ranked = {question: result.sel(index=usable["index"]) for question, result in by_model.items()}
+    cube = in_memory_if_small(with_target(select(checked(cube), **dict.fromkeys(DIMS)), target))
+    usable = cube.isel(index=~is_external(cube).to_numpy())
+    leading = None
+    if usable.sizes["index"]:
+        leading = performance(usable, question) if question else next(answerable(usable), None)
+    is_few = cube.sizes["model"] <= MAX_MODELS_DRAWN
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, ""), autoescape=True, undefined=jinja2.StrictUndefined
     )
     return environment.get_template("page.html").render(
         name=paper.study_name(cube),
         sizes=cube.sizes,
-        opening=[*cube.attrs.get("notes", []), *_opening(ranked["regret"], shown["level"].sel(index=usable["index"]))],
-        command=cube.attrs.get("command"),
-        models=[_model(cube, i, ranked, shown, sweeps) for i in range(cube.sizes["model"])],
-        overall=[tables(result, intervals=True)[0] for result in picking.values() if cube.sizes["algorithm"] > 1],
-        overview=_overview(usable, ranked["regret"]),
+        target=cube.attrs.get("target"),
+        notes=cube.attrs.get("notes", []),
+        has_usable=bool(usable.sizes["index"]),
+        overall=None if leading is None else _overall(leading, usable),
+        factors=[] if leading is None else _by_factor(leading),
+        details=_details(cube) if is_few else None,
+        each_model=None if is_few or leading is None else _each_model(leading),
         comparison=_comparison(cube),
         statuses=_statuses(cube),
         failures=cube.attrs.get("failures", []),
-        provenance=_provenance(cube),
+        command=cube.attrs.get("command"),
+        provenance=_provenance(cube, source),
         rule=verdicts.RULE,
         most_drawn=MAX_MODELS_DRAWN,
-        shade=_shade,
+        shades=_shades,
     )
 
 
-def _opening(regrets: xr.Dataset, taus: xr.Dataset) -> list[str]:
-    if not regrets.sizes["index"]:
-        return ["The study has only external indices. They see the true classes, so none can judge real data."]
-    return [*verdicts.on_every_model(regrets), *verdicts.on_every_algorithm(taus)]
+def _overall(answers: xr.Dataset, usable: xr.Dataset) -> dict[str, Any]:
+    """Gather the one ranking that the page opens with, and the tests behind it."""
+    question, ranked = answers.attrs["question"], best_first(summarize(answers))
+    section: dict[str, Any] = {
+        "sentences": [verdicts.on_ranking(ranked)],
+        "pictures": [],
+        "tables": tables(ranked, True),
+    }
+    if ranked["value"].count():
+        section["pictures"].append(
+            _picture(QUESTIONS[question].text, figures.ranking, ranked, size=ranking_size(ranked))
+        )
+    if ranked.sizes["index"] > 1 and (ranks := rank_over_data_sets(answers))["data_sets"] > 1:
+        section["sentences"].append(verdicts.on_ranks(ranks))
+        caption = "Mean ranks over the data sets. A bar joins indices that are not shown to differ."
+        section["diagram"] = _picture(caption, figures.critical_difference, ranks, size=diagram_size(ranks))
+    if question == "k":  # the true k is not always that of the best partition
+        section["tables"] += tables(regrets := summarize(performance(usable, "regret")), intervals=True)
+        section["sentences"].insert(1, verdicts.on_ranking(regrets))
+    return section
+
+
+def _by_factor(answers: xr.Dataset) -> list[TextTable]:
+    dims = [dim for dim in ("sigma2", "algorithm") if answers["value"].sizes.get(dim, 1) > 1]
+    return [tables(with_overall(answers, name))[0] for name in [*factors(answers), *dims]]
+
+
+def _each_model(answers: xr.Dataset) -> TextTable:
+    """Return a row for each of many models."""
+    result = summarize(answers, "model")
+    factor, digits = scale_of(result.attrs["question"])
+    values = factor * result["value"].to_pandas()
+    best = values.max(axis=1) if result.attrs["greater_is_better"] else values.min(axis=1)
+    shown = pd.DataFrame({"best": best, **values.filter([verdicts.USUAL])})
+    shown[QUESTIONS[result.attrs["question"]].baseline] = factor * result["baseline"].to_pandas().mean(axis=1)
+    leaders = [
+        verdicts.listed(values.columns[(row - best[name]).abs() < 1e-9], most=2) if row.count() else ""
+        for name, row in values.iterrows()
+    ]
+    text = numbers(shown, digits).assign(**{"the best indices": leaders})
+    return TextTable(f"The best {result.attrs['measure']}{' (%)' * (factor > 1)} on each model", text, shown.iloc[:0])
+
+
+def _details(cube: xr.Dataset) -> dict[str, Any]:
+    """Gather the verdicts, figures and tables of each of a few models."""
+    internal = ~is_external(cube).to_numpy()
+    asked = {"level": True, "pooled": cube.sizes["sigma2"] > 1, "regret": True, "choice": not sweeps_of_k(cube)}
+    answers = {question: performance(cube, question) for question, wanted in asked.items() if wanted}
+    usable = answers["level"]["index"][~is_external(answers["level"])]
+    by_model = {question: summarize(found, "model") for question, found in answers.items()}
+    shown = {
+        question: with_overall(answers[question], ["model", "algorithm"])
+        for question in answers.keys() & {"level", "pooled"}
+    }
+    shown = {"error": results(cube, "error", by=["model", "sigma2"]), **dict(sorted(shown.items()))}
+    ranked = {question: result.sel(index=usable) for question, result in by_model.items()}
+    sweeps = {
+        family: summarize(performance(cube.isel(algorithm=members, index=internal), "regret"), "model")
+        for family, members in families(cube).items()
+        if 1 < len(members) < cube.sizes["algorithm"] and usable.size
+    }
+    picking = [with_overall(answers[question], "model") for question in ("regret", "choice") if question in answers]
+    opening = (
+        [*verdicts.on_every_model(ranked["regret"]), *verdicts.on_every_algorithm(shown["level"].sel(index=usable))]
+        if usable.size
+        else []
+    )
+    return {
+        "sentences": opening,
+        "tables": [tables(result, intervals=True)[0] for result in picking if cube.sizes["algorithm"] > 1],
+        "models": [_model(cube, i, ranked, shown, sweeps) for i in range(cube.sizes["model"])],
+    }
 
 
 def _model(
@@ -99,25 +198,18 @@ def _model(
             sentences.append(verdicts.on_picking(ranked["regret"]))
         for family, regrets in sweeps.items():
             sentences.append(verdicts.on_picking(regrets.isel(model=position), f"setting of {family}"))
-        if cube.sizes["sigma2"] > 1:
+        if "pooled" in ranked:
             sentences.append(verdicts.on_pooling(ranked["pooled"], ranked["level"]))
         level = shown["level"].isel(model=position).sel(index=ranked["level"]["index"])
         algorithms = [(each, *verdicts.on_tracking(level.sel(algorithm=each))) for each in cube["algorithm"].to_numpy()]
-    section: dict[str, Any] = {
+    return {
         "name": name,
         "sentences": sentences,
         "algorithms": algorithms,
-        "pictures": [],
-        "tables": [],
+        "tally": verdicts.tally([grade for _, grade, _ in algorithms]),
+        "pictures": _pictures(cube, name, ranked),
+        "tables": [tables(result.isel(model=[position]))[0] for result in shown.values()],
     }
-    section["tally"] = verdicts.tally([grade for _, grade, _ in algorithms])
-    if cube.sizes["sigma2"] == 1:
-        del ranked["pooled"]
-    if position < MAX_MODELS_DRAWN:
-        section["pictures"] = _pictures(cube, name, ranked)
-        wanted = [result for question, result in shown.items() if question in ("error", *ranked)]
-        section["tables"] = [tables(result.isel(model=[position]))[0] for result in wanted]
-    return section
 
 
 def _pictures(cube: xr.Dataset, model: str, ranked: dict[str, xr.Dataset]) -> list[Picture]:
@@ -126,22 +218,15 @@ def _pictures(cube: xr.Dataset, model: str, ranked: dict[str, xr.Dataset]) -> li
         _picture(QUESTIONS[question].text, figures.ranking, result, size=ranking_size(result))
         for question, result in ranked.items()
     ]
+    if "target" in cube.attrs:  # the other figures draw the error itself
+        return pictures
     if ranked and cube.sizes["sigma2"] > 1 and cube.sizes["algorithm"] <= MAX_LINES:
         pictures.append(_picture("Mean error at each noise level.", figures.error_against_variance, cube, model))
     if "level" in ranked:
         best = str(ranked["level"]["index"].to_numpy()[0])
-        caption = f"{best}, the best at one noise level, against error for all algorithms."
+        caption = f"{best}, which no index beats at one noise level, against error for all algorithms."
         pictures.append(_picture(caption, figures.index_against_error, cube, best, model))
     return pictures
-
-
-def _overview(usable: xr.Dataset, regrets: xr.Dataset) -> list[Picture]:
-    if not regrets["value"].count():
-        return []
-    order = best_first(regrets.dropna("index", how="all", subset=["value"]))["index"].to_numpy().tolist()
-    names = [name for name in order if name in (*order[:3], verdicts.USUAL, order[-1])]
-    caption = "What it costs to pick the algorithm by an index, from the best indices to the worst."
-    return [_picture(caption, figures.regret, usable.head(model=MAX_MODELS_DRAWN), names, size=(5.2, 3.4))]
 
 
 def _comparison(cube: xr.Dataset) -> dict[str, Any] | None:
@@ -167,15 +252,13 @@ def _statuses(cube: xr.Dataset) -> dict[str, Any]:
             where = [
                 "all" if t.all() and len(t) > 1 else verdicts.listed(t[t > 0].nlargest(len(t)).index) for t in totals
             ]
-            label = "undefined: " * state.undefined + state.name.lower().replace("_", " ")
+            label = "undefined: " * state.undefined + status_in_words(state)
             rows.append([label, f"{count.sum().item():,}", *where])
     pending, failed = (counts[name].sum().item() for name in ("PENDING", "FAILED"))
     return {"rows": rows, "total": cube["status"].size, "pending": pending, "failed": failed}
 
 
-def _provenance(cube: xr.Dataset) -> dict[str, Any]:
-    from cvicube.study import Study
-
+def _provenance(cube: xr.Dataset, source: bool) -> dict[str, Any]:
     study = json.loads(cube.attrs.get("study", "{}"))
     settings = {"seed": study.get("seed", 0), "realizations": study.get("realizations", cube.sizes["realization"])}
     try:
@@ -190,7 +273,7 @@ def _provenance(cube: xr.Dataset) -> dict[str, Any]:
             ["cvicube", "run", study["name"] if is_preset else "STUDY.toml", "-o", "OUT.zarr", *options]
         ),
         "is_preset": is_preset,
-        "definition": json.dumps(study, indent=2, ensure_ascii=False),
+        "definition": json.dumps(study, indent=2, ensure_ascii=False) if source else None,
         "versions": json.loads(cube.attrs.get("versions", "{}")),
     }
 
@@ -201,6 +284,19 @@ def _picture(caption: str, draw: Callable[..., Any], *args: Any, size: tuple[flo
     return Picture(caption, f"data:image/png;base64,{b64encode(buffer.getvalue()).decode()}")
 
 
-def _shade(tau: float) -> str:
-    """Return a cell's background, pale enough for dark text."""
-    return "#eee" if np.isnan(tau) else mpl.colors.to_hex(mpl.colormaps[style.DIVERGING](0.5 + 0.26 * tau))
+def _shades(table: TextTable) -> np.ndarray:
+    """Return the cells' backgrounds: the better, the bluer, and pale enough for dark text."""
+    shades = np.full(table.text.shape, "", object)
+    values = table.values.to_numpy(float)
+    if (
+        table.greater_is_better is not None
+        and np.isfinite(values).any()
+        and values.shape[1] > 1
+        and np.nanmax(values) > np.nanmin(values)
+    ):
+        merit = (values - np.nanmin(values)) / (np.nanmax(values) - np.nanmin(values))
+        merit = merit if table.greater_is_better else 1 - merit
+        colors = mpl.colormaps["Blues"](0.45 * merit, bytes=True)
+        for place in np.argwhere(~np.isnan(values)):
+            shades[*place] = "#{:02x}{:02x}{:02x}".format(*colors[*place])
+    return shades

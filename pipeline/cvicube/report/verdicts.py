@@ -6,6 +6,8 @@ import pandas as pd
 import xarray as xr
 
 from cvicube.analysis.bootstrap import MIN_REALIZATIONS
+from cvicube.analysis.cubes import is_external
+from cvicube.analysis.questions import QUESTIONS
 from cvicube.analysis.rankings import best_first
 
 TRUSTED, WEAK = 0.5, 0.2
@@ -18,21 +20,67 @@ RULE = (
 TOO_FEW = f"A verdict needs at least {MIN_REALIZATIONS} realizations."
 
 
+def on_ranking(result: xr.Dataset) -> str:
+    """Name the best index, or all that tie for it, in a summary over indices alone."""
+    table, question, measure = _defined(result), result.attrs["question"], result.attrs["measure"]
+    if table.empty:
+        return f"No index has a {measure}: {_reasons(result)}."
+    best, first, baseline = table.iloc[0], _leaders(table), QUESTIONS[question].baseline
+    shown = {"k": "{:.1%}", "regret": "{:.3f}"}.get(question, "{:z.2f}").format
+    sentence = f"{listed(first)} {'tie for' if first[1:] else 'has'} the best {measure}: {shown(best['value'])}"
+    sentence += (
+        "."
+        if baseline == "chance"
+        else f", where {'a' if 'pick' in baseline else 'the'} {baseline} has {shown(best['baseline'])}."
+    )
+    if best["gain_low"] <= 0:
+        sentence += " That is not clearly better." if baseline != "chance" else " That is not clearly above chance."
+    if USUAL in table.index and USUAL not in first:
+        usual = table.loc[USUAL]
+        sentence += (
+            f" The usual choice, {USUAL}, has {shown(usual['value'])} and ranks {usual['rank']} of {len(table)}."
+        )
+    return sentence
+
+
+def on_ranks(ranks: xr.Dataset) -> str:
+    """Give the outcome of Friedman's test and Nemenyi's, from `mean_ranks` over indices alone."""
+    count, p, critical = (ranks[name].item() for name in ("data_sets", "pvalue", "critical_difference"))
+    if count < 2:
+        return "A test needs at least two data sets on which the indices can be compared."
+    unit = "data sets" if ranks.attrs["unit"] == "realization" else "models, each taken as one data set"
+    statistic, means = ranks["statistic"].item(), ranks["mean_rank"].to_series()
+    sentence = f"Friedman's test over {count:,} {unit}: chi-squared({len(means) - 1}) = {statistic:,.1f}, "
+    sentence += "p < 0.001." if p < 0.001 else f"p = {p:.3f}."
+    if not p < ranks.attrs["alpha"]:
+        return f"{sentence} The indices are not shown to differ."
+    close = means.index[means - means.min() < critical]
+    sentence += f" Nemenyi's critical difference at the {ranks.attrs['alpha']:.0%} level is {critical:.2f}"
+    return sentence + (
+        f", which does not separate {listed(close)}." if len(close) > 1 else f", and {close[0]} leads by more."
+    )
+
+
+def p_value(p: float) -> str:
+    return "undefined" if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
 def on_picking(regrets: xr.Dataset, candidate: str = "algorithm") -> str:
     """Judge a summary of regret over indices alone."""
     table = _defined(regrets)
     if table.empty:
         return f"Undefined: no data set has two finished candidates with a score, so there is no {candidate} to pick."
-    best, better, worse = table.iloc[0], table[table["gain_low"] > 0], table[table["gain_high"] < 0]
+    best, name = table.iloc[0], listed(_leaders(table), conjunction="or") + ", which tie" * (len(_leaders(table)) > 1)
+    better, worse = table[table["gain_low"] > 0], table[(table["gain_high"] < 0) & (table["silent"] == 0)]
     if best["baseline"] == 0:
-        return f"Every {candidate} has the same error, so the pick does not matter."
-    cost = f"adds {best['value']:.3f} to the least error, where a random pick adds {best['baseline']:.3f}"
+        return f"Every {candidate} does equally well, so the pick does not matter."
+    cost = f"has a {regrets.attrs['measure']} of {best['value']:.3f}, and a random pick {best['baseline']:.3f}"
     if pd.isna(best["low"]):
-        return f"So far {best.name} picks the {candidate} best: it {cost}. {TOO_FEW}"
+        return f"So far the {candidate} is best picked by {name}: that {cost}. {TOO_FEW}"
     if best["gain_low"] > 0:
-        sentence = f"Pick the {candidate} by {best.name}: it {cost}."
+        sentence = f"Pick the {candidate} by {name}: that {cost}."
     else:
-        sentence = f"The index with the least regret is not clearly better than random: {best.name} {cost}."
+        sentence = f"No pick is clearly better than random. The best is by {name}: that {cost}."
     if len(table) == 1:
         return sentence
     sentence += f" Of the {len(table)} indices, {_do(len(better))} better than random and {_do(len(worse))} worse"
@@ -43,12 +91,15 @@ def on_tracking(taus: xr.Dataset) -> tuple[str, str]:
     """Judge a summary of tau at one noise level over indices alone. Return a grade, and the sentence behind it."""
     table = _defined(taus)
     if table.empty:
-        reasons = set(taus["reason"].to_numpy().tolist())
-        return "undefined", f"Undefined: {listed(sorted(reasons))}."
-    best = f"{table.index[0]} (tau {table['value'].iloc[0]:z.2f})"
+        return "undefined", f"Undefined: {_reasons(taus)}."
+    best = f"{listed(_leaders(table), conjunction='or')} (tau {table['value'].iloc[0]:z.2f})"
     if table["low"].isna().all():
         return "too early", f"The best so far is {best}. {TOO_FEW}"
-    trusted, weak, backwards = table[table["low"] > TRUSTED], table[table["low"] > WEAK], table[table["high"] < -WEAK]
+    trusted, weak, backwards = (
+        table[table["low"] > TRUSTED],
+        table[table["low"] > WEAK],
+        table[(table["high"] < -WEAK) & (table["silent"] == 0)],
+    )
     warning = "" if backwards.empty else f" Pointing the wrong way: {listed(backwards.index[::-1])}."
     if not trusted.empty:
         return "trusted", f"Trust {_with_tau(trusted)}.{warning}"
@@ -69,11 +120,11 @@ def on_pooling(pooled: xr.Dataset, level: xr.Dataset) -> str:
     """Set summaries of pooled tau and of tau at one noise level, over indices alone, side by side."""
     table = _defined(pooled)
     if table.empty:
-        return f"Pooled tau is undefined: {listed(sorted(set(pooled['reason'].to_numpy().tolist())))}."
+        return f"Pooled tau is undefined: {_reasons(pooled)}."
     best = table.iloc[0]
     sentence = (
-        f"With noise levels pooled, the best index is {best.name} (tau {best['value']:z.2f}), and the noise level "
-        f"alone has {best['baseline']:z.2f}."
+        f"With noise levels pooled, the best index is {listed(_leaders(table), conjunction='or')} "
+        f"(tau {best['value']:z.2f}), and the noise level alone has {best['baseline']:z.2f}."
     )
     if len(table) > 1 and table["low"].notna().any():
         sentence += f" Of the {len(table)} indices, {_do((table['gain_low'] > 0).sum())} clearly better than that."
@@ -91,7 +142,8 @@ def on_every_model(regrets: xr.Dataset) -> list[str]:
         sentences = [f"Better than random at picking the algorithm, on all {count} models: {listed(wins.index[wins])}."]
     else:
         sentences = [f"No index picks the algorithm better than random on all {count} models."]
-    if USUAL in judged["index"] and (losses := judged["gain_high"].sel(index=USUAL).to_series() < 0).any():
+    is_worse = (judged["gain_high"] < 0) & (judged["silent"] == 0)
+    if USUAL in judged["index"] and (losses := is_worse.sel(index=USUAL).to_series()).any():
         sentences.append(f"The usual choice, {USUAL}, picks worse than random on {listed(losses.index[losses])}.")
     return sentences
 
@@ -106,14 +158,28 @@ def on_every_algorithm(taus: xr.Dataset) -> list[str]:
         return ["At one noise level, no index can be trusted to track the error, for any model or algorithm."]
     return [
         f"At one noise level, some index can be trusted to track the error for {int(trusted.any('index').sum())} of "
-        f"the {pairs} pairs of model and algorithm. Trusted most often is {counts.idxmax()}, for {counts.max()}."
+        f"the {pairs} pairs of model and algorithm. Trusted most often, for {counts.max()}: "
+        f"{listed(counts.index[counts == counts.max()])}."
     ]
 
 
-def listed(names: Iterable[str], most: int = 4) -> str:
+def listed(names: Iterable[str], most: int = 4, conjunction: str = "and") -> str:
     names = list(names)
     *first, last = names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most} more"]
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {conjunction} {last}" if first else last
+
+
+def leaders(result: xr.Dataset) -> list[str]:
+    """Return the indices that share the first rank in a summary over indices alone."""
+    return _leaders(_defined(result))
+
+
+def _leaders(table: pd.DataFrame) -> list[str]:
+    return list(table.index[table["rank"] == 1])
+
+
+def _reasons(result: xr.Dataset) -> str:
+    return listed(sorted(set(result["reason"].to_numpy().tolist())))
 
 
 def _with_tau(table: pd.DataFrame) -> str:
@@ -125,5 +191,4 @@ def _do(count: int) -> str:
 
 
 def _defined(result: xr.Dataset) -> pd.DataFrame:
-    table = best_first(result).to_dataframe()
-    return table[table["value"].notna() & (table["kind"] != "external")]
+    return best_first(result.isel(index=~is_external(result).to_numpy())).to_dataframe().dropna(subset="value")

@@ -7,7 +7,7 @@ from cvicube.analysis.chunks import whole_along
 from cvicube.analysis.ranker.context import distinct
 from cvicube.analysis.ranker.features import FEATURES
 from cvicube.analysis.ranker.trained import Ranker, shipped
-from cvicube.analysis.tau import checked
+from cvicube.analysis.cubes import checked
 from cvicube.core.arrays import Floats
 from cvicube.core.status import Status
 

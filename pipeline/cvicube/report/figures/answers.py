@@ -1,6 +1,7 @@
 """What the analysis found."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from cvicube.analysis import QUESTIONS, summary
+from cvicube.analysis.cubes import label, mean, select, select_indices
 from cvicube.analysis.paper import is_stability
-from cvicube.analysis.picks import mean
-from cvicube.analysis.selection import select
 from cvicube.report import style
 
 
@@ -19,18 +19,7 @@ def tau_heatmap(tau: xr.DataArray, ax: Axes | None = None) -> Axes:
     """Draw a tau that spans `index` and one other dimension. Undefined values are grey."""
     if tau.ndim != 2 or "index" not in tau.dims:
         raise ValueError(f"tau spans {', '.join(map(str, tau.dims))}; select or average to leave index and one other")
-    table = tau.transpose("index", ...).to_pandas()
-    rows, columns = table.shape
-    ax = style.axes(ax, (2.8 + 0.42 * columns, 1.2 + 0.22 * rows))
-    image = ax.imshow(table, cmap=style.DIVERGING, vmin=-1, vmax=1, aspect="auto")
-    for (row, column), value in np.ndenumerate(table.to_numpy()):
-        text, color = "n/a" if np.isnan(value) else f"{value:.2f}", "white" if abs(value) > 0.6 else style.INK
-        ax.text(column, row, text, color=color, ha="center", va="center", fontsize=style.SMALL - 1)
-    ax.set_xticks(range(columns), map(style.short, table.columns), rotation=45, ha="right", rotation_mode="anchor")
-    ax.set_yticks(range(rows), map(style.short, table.index))
-    ax.set_facecolor(style.FAINT)
-    ax.figure.colorbar(image, ax=ax, label="Kendall's tau", shrink=0.6)
-    return ax
+    return _heatmap(tau, ax, "Kendall's tau", cmap=style.DIVERGING, vmin=-1, vmax=1)
 
 
 def ranking(ranked: xr.Dataset, ax: Axes | None = None) -> Axes:
@@ -55,12 +44,50 @@ def ranking(ranked: xr.Dataset, ax: Axes | None = None) -> Axes:
     ax.plot(table["baseline"].repeat(2), steps, "--", color=style.INK, lw=1, label=question.baseline)
     ax.set_yticks(rows, map(style.short, table.index))
     ax.set_ylim(len(rows) - 0.5, -0.5)
-    ax.set_xlabel(f"{question.measure} ({'higher' if question.greater_is_better else 'lower'} is better)")
+    ax.set_xlabel(_measure(ranked))
     ax.xaxis.set_major_locator(MaxNLocator(5))
     ax.grid(axis="y", color=style.FAINT, lw=0.5)
     spacing = {"columnspacing": 0.7, "handletextpad": 0.2, "handlelength": 1.4, "borderaxespad": 0}
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False, fontsize=style.SMALL, **spacing)
     return ax
+
+
+def by_factor(result: xr.Dataset, ax: Axes | None = None) -> Axes:
+    """Draw a summary by one factor: a row for each index, and a column for each level. Darker is better."""
+    if result["value"].ndim != 2:
+        raise ValueError(f"the summary spans {', '.join(map(str, result['value'].dims))}; leave index and one factor")
+    colors = style.SEQUENTIAL + "_r" * result.attrs["greater_is_better"]
+    ax = _heatmap(result["value"], ax, _measure(result), cmap=colors)
+    ax.set_xlabel(style.plain(next(dim for dim in result["value"].dims if dim != "index")))
+    return ax
+
+
+def heatmap_size(values: xr.Dataset | xr.DataArray) -> tuple[float, float]:
+    rows, columns = values.sizes["index"], max(size for dim, size in values.sizes.items() if dim != "index")
+    return 3.2 + 0.42 * columns, max(1.2 + 0.22 * rows, 3)
+
+
+def _heatmap(values: xr.DataArray, ax: Axes | None, measure: str, **colors: Any) -> Axes:
+    table = values.transpose("index", ...).to_pandas()
+    rows, columns = table.shape
+    ax = style.axes(ax, heatmap_size(values))
+    image = ax.imshow(table, aspect="auto", **colors)
+    for (row, column), value in np.ndenumerate(table.to_numpy()):
+        is_dark = not np.isnan(value) and np.dot(image.to_rgba(value)[:3], (0.3, 0.6, 0.1)) < 0.5
+        text, color = "n/a" if np.isnan(value) else f"{value:.2f}", "white" if is_dark else style.INK
+        ax.text(column, row, text, color=color, ha="center", va="center", fontsize=style.SMALL - 1)
+    names = [style.short(label(name)) for name in table.columns]
+    ax.set_xticks(range(columns), names, rotation=45, ha="right", rotation_mode="anchor")
+    ax.set_yticks(range(rows), map(style.short, table.index))
+    ax.set_facecolor(style.FAINT)
+    ax.figure.colorbar(image, ax=ax, label=measure, shrink=0.6)
+    return ax
+
+
+def _measure(result: xr.Dataset) -> str:
+    return style.plain(
+        f"{result.attrs['measure']} ({'higher' if result.attrs['greater_is_better'] else 'lower'} is better)"
+    )
 
 
 def ranking_size(ranked: xr.Dataset) -> tuple[float, float]:
@@ -69,7 +96,7 @@ def ranking_size(ranked: xr.Dataset) -> tuple[float, float]:
 
 def regret(cube: xr.Dataset, indices: Sequence[str], ax: Axes | None = None) -> Axes:
     """Draw, model by model, the regret of each index's pick with its interval, over a bar for a random pick."""
-    result = summary(select(cube, model=None, index=indices), "regret", by="model")
+    result = summary(select_indices(select(cube, model=None), indices), "regret", by="model")
     models = np.arange(result.sizes["model"])
     ax = style.axes(ax, (6.4, 3.6))
     ax.bar(models, mean(result["baseline"], ["index"]), color=style.FAINT, label="random pick")

@@ -7,8 +7,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 
 from cvicube.analysis import mean_error
-from cvicube.analysis.picks import mean
-from cvicube.analysis.selection import select
+from cvicube.analysis.cubes import mean, select
 from cvicube.report import style
 
 NOISE = "σ²"

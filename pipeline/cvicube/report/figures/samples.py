@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from cvicube.analysis.selection import label
+from cvicube.analysis.cubes import label
 from cvicube.core.names import look_up
 from cvicube.report import style
 

@@ -4,9 +4,9 @@ import pytest
 import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import kendalltau
+from scipy.stats import bootstrap, kendalltau, pearsonr, spearmanr
 
-from cvicube.analysis import chunks, kendall, kendall_details, noise_baseline
+from cvicube.analysis import chunks, correlation, kendall, kendall_details, noise_baseline, summary
 from synthetic_cubes import cube_of, telling_cube, tied_cube
 
 DIMS = [["sigma2", "realization"], "realization", "algorithm", ["algorithm", "model"]]
@@ -30,6 +30,40 @@ def test_equals_scipy_with_ties_and_gaps(dim):
     xr.testing.assert_equal(kendall_details(cube, dim).cells, (cube.score + cube.error).count(dim))
 
 
+@pytest.mark.parametrize("dim", DIMS)
+@pytest.mark.parametrize(("method", "oracle"), [("pearson", pearsonr), ("spearman", spearmanr)])
+def test_pearson_and_spearman_equal_scipy(dim, method, oracle):
+    def expected(x, y):
+        x, y = x[keep := ~np.isnan(x + y)], y[keep]
+        return oracle(x, y).statistic if len(set(x)) > 1 and len(set(y)) > 1 else np.nan
+
+    cube, dims = tied_cube((2, 3, 8, 4, 2)), [dim] if isinstance(dim, str) else dim
+    wanted = xr.apply_ufunc(expected, cube.score, cube.error, input_core_dims=[dims, dims], vectorize=True)
+    for same in (cube, cube.chunk(realization=3), cube.assign(score=1e200 * cube.score)):
+        xr.testing.assert_allclose(correlation(same, dim, method=method).compute(), wanted, atol=1e-12)
+
+
+@pytest.mark.parametrize(("method", "oracle"), [("pearson", pearsonr), ("spearman", spearmanr)])
+def test_their_intervals_agree_with_resampling_literally(method, oracle):
+    rng = np.random.default_rng(1)
+    x, noise = rng.normal(size=(2, 300))
+    y = np.round(x + 0.6 * noise)
+    literal = bootstrap((x, y), lambda a, b: oracle(a, b).statistic, paired=True, n_resamples=1000, rng=rng)
+    ours = summary(one_row(x, y), "level", method=method)
+    np.testing.assert_allclose([ours.low.item(), ours.high.item()], literal.confidence_interval, atol=0.008)
+
+
+def test_an_external_index_can_be_the_target():
+    cube = telling_cube()
+    part = cube.isel(model=0, algorithm=0)
+    expected = scipy_tau(*(part.score.sel(index=name).to_numpy().ravel() for name in ("wrong_way", "oracle")))
+    for oriented, sign in [(False, 1), (True, -1)]:
+        found = kendall(part.assign(error=0 * part.error), oriented=oriented, target="Oracle")
+        assert found.sel(index="wrong_way").item() == pytest.approx(sign * expected)
+    with pytest.raises(ValueError, match=r"unknown target 'good'.*external indices"):
+        kendall(cube, target="good")
+
+
 values = st.one_of(st.integers(0, 3).map(float), st.floats())
 
 
@@ -49,7 +83,8 @@ def test_a_long_row_does_not_overflow():
 @pytest.mark.parametrize(
     ("x", "y", "reason"),
     [
-        ([1, np.nan], [1, 2], "too few cells"),
+        ([1, 2], [1, np.nan], "too few cells"),
+        ([1, np.nan], [1, 2], "one cluster"),
         ([1, 2, 3], [0, 0, 0], "constant error"),
         ([5, 5, 5], [0, 1, 2], "constant index"),
     ],

@@ -1,0 +1,36 @@
+"""The figure that goes with a table."""
+
+import xarray as xr
+from matplotlib.figure import Figure
+
+from cvicube.analysis.cubes import is_external
+from cvicube.analysis.rankings import best_first
+from cvicube.report import style
+from cvicube.report.figures.answers import by_factor, heatmap_size, ranking, ranking_size
+from cvicube.report.figures.ranks import critical_difference, diagram_size
+from cvicube.report.tables import split
+
+MAX_PANELS = 16
+
+
+def overview(result: xr.Dataset) -> Figure:
+    """Draw `mean_ranks` as diagrams, and a summary as a ranking or by its last factor, with a panel for each table."""
+    if "index" not in result.dims:
+        raise ValueError("the mean error has no figure here; see figures.error_against_variance")
+    by = [str(dim) for dim in result["value"].dims[:-1]]
+    if "mean_rank" in result:
+        draw, size = critical_difference, diagram_size
+    else:
+        external = is_external(result).to_numpy()
+        result = best_first(result if external.all() else result.isel(index=~external))
+        draw, size, by = (by_factor, heatmap_size, by[:-1]) if by else (ranking, ranking_size, by)  # type: ignore[assignment]
+    parts = [(names, part) for names, part in split(result, by) if part["value"].count()]
+    if not 0 < len(parts) <= MAX_PANELS:
+        raise ValueError(f"the figure would have {len(parts)} panels; it takes from 1 to {MAX_PANELS}")
+    widths, heights = zip(*(size(part) for _, part in parts), strict=True)
+    figure = Figure(figsize=(max(widths), sum(heights) + 0.3 * len(parts) * bool(by)), layout="constrained")
+    for (names, part), ax in zip(
+        parts, figure.subplots(len(parts), squeeze=False, height_ratios=heights).flat, strict=True
+    ):
+        draw(part, ax).set_title(style.plain(names))
+    return figure
