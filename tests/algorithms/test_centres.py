@@ -140,3 +140,15 @@ def test_a_view_does_not_depend_on_the_others_in_its_stack(name):
 def test_more_clusters_than_points_names_both():
     with pytest.raises(ValueError, match=r"k = 5 .* n = 4"):
         fit("kmeans", np.array([[0.0], [1], [10], [11]]), 5)
+
+
+@pytest.mark.parametrize("init", ["k-means++", "random"])
+@pytest.mark.parametrize("kind", ["continuous", "binary", "repeated"])
+def test_kmeans_from_distances_gives_the_labels_of_kmeans_from_coordinates(kind, init, monkeypatch):
+    X, _ = blobs(n=70, d=80, spread=0.3)
+    X = {"continuous": X + 1e6, "binary": 1.0 * (X > 1), "repeated": X[np.arange(70) % 6]}[kind]
+    halves, kmeans = Splits(Points(X), 0).halves(3), algorithm("kmeans", init=init)
+    found = [kmeans.fit(halves, k).labels for k in (1, 2, 5, 8)]
+    assert "columns" not in vars(halves)
+    monkeypatch.setattr("cvicube.algorithms.kmeans.is_wide", lambda *_: False)
+    assert np.array_equal(found, [kmeans.fit(halves, k).labels for k in (1, 2, 5, 8)])

@@ -7,6 +7,7 @@ import numpy as np
 from annotated_types import Ge
 
 from cvicube.algorithms.fit import Fit
+from cvicube.algorithms.wide_kmeans import is_wide, wide_kmeans
 from cvicube.core.arrays import Floats, Ints, Seeds
 from cvicube.geometry import Views
 from cvicube.jit import in_parallel, inline, kernel
@@ -25,7 +26,10 @@ _SETTLED = 1e-4  # the centres' squared movement, over the features' mean varian
 
 def kmeans(views: Views, k: int, seeds: Seeds, starts: Count = 10, init: Init = "k-means++") -> Fit:
     """Lloyd's algorithm, keeping the tightest of several starts. A centre that loses all its points stays put."""
-    columns, spread = views.columns, init == "k-means++"
+    spread = init == "k-means++"
+    if is_wide(views, starts * k):
+        return Fit(wide_kmeans(views, k, seeds, starts, spread, (_MAX_ITERATIONS, _SETTLED)))
+    columns = views.columns
     if columns.size * k < 200_000 or starts == 1:
         return Fit(_tightest(columns, views.n, k, seeds, 0, starts, spread)[0])
     runs = in_parallel(lambda start: _tightest(columns, views.n, k, seeds, start, start + 1, spread), range(starts))

@@ -7,11 +7,12 @@ import numpy as np
 
 from cvicube.algorithms.fit import Fit
 from cvicube.algorithms.kmeans import Count
+from cvicube.algorithms.submatrices import view_distances
 from cvicube.core.arrays import Floats, Ints, Seeds
 from cvicube.geometry import Views, encode
 from cvicube.jit import in_parallel, inline, kernel
-from cvicube.jit.arrays import empty, integers, zeros
-from cvicube.jit.lanes import WIDTH, load, maximum, minimum, padded, store
+from cvicube.jit.arrays import empty, integers
+from cvicube.jit.lanes import WIDTH, load, maximum, minimum, store
 from cvicube.jit.random import shuffle
 
 _EAGER = 8 * WIDTH  # candidates that are weighed before the best of them is swapped in
@@ -25,7 +26,7 @@ def pam(views: Views, k: int, seeds: Seeds, starts: Count = 3, init: Literal["bu
     """
 
     def cheapest(v: int) -> Ints:
-        distances = _distances(views, v)
+        distances = view_distances(views, v)
         runs = in_parallel(
             lambda start: _k_medoids(distances, k, seeds[v], start, init == "build" and start == 0),
             range(starts),
@@ -34,22 +35,6 @@ def pam(views: Views, k: int, seeds: Seeds, starts: Count = 3, init: Literal["bu
         return encode(min(runs, key=lambda run: run[1])[0])
 
     return Fit(np.stack([cheapest(v) for v in range(views.count)]))
-
-
-def _distances(views: Views, v: int) -> Floats:
-    if views.dropped is not None:
-        return views[v].padded_distances
-    whole, rows = views.points.padded_distances, views.rows[v]
-    return whole if np.array_equal(rows, np.arange(len(whole))) else _submatrix(whole, rows)
-
-
-@kernel
-def _submatrix(distances: Floats, rows: Ints) -> Floats:
-    part = zeros(len(rows), padded(len(rows)))
-    for a, row in enumerate(rows):
-        for b, column in enumerate(rows):
-            part[a, b] = distances[row, column]
-    return part
 
 
 @kernel
