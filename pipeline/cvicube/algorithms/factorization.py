@@ -26,11 +26,12 @@ def nmf(
     al., 2004)."""
     if views.points.identical:
         raise Undefined("every distance is zero, so there is nothing to cluster", Status.ZERO_DISTANCE)
-    signed = views.points.X.min() < 0
+    signed = views.points.under("euclidean").euclidean.min() < 0
     shares = np.empty((views.count, k, views.n))
     for v, seed in enumerate(seeds.tolist()):
-        X = views[v].X
-        shares[v] = _shares(np.c_[X, -X].clip(min=0) if signed else X, k, seed, loss, iterations).T
+        points = views[v]
+        X = np.c_[points.X, -points.X].clip(min=0) if signed else points.values  # which may be sparse
+        shares[v] = _shares(X, k, seed, loss, iterations).T
     labels = np.stack([encode(largest) for largest in shares.argmax(axis=1)])
     put_in_label_order(shares, labels)
     return Fit(labels, memberships=shares, note=_SPLIT if signed else None)

@@ -43,7 +43,8 @@ class Function:
 
     def __call__(self, views: Views, k: int | None, seeds: Seeds, **params: Any) -> Fit:
         def cluster(points: Points, seed: int) -> tuple[Any, Floats | None]:
-            found = np.asarray(self.wrapped(points.values, **self._supplied(k, seed) | params))
+            X = points.X if points.has_coordinates else points.distances
+            found = np.asarray(self.wrapped(X, **self._supplied(k, seed) | params))
             if found.ndim != 2 or found.shape[1] == 1:
                 return found, None
             memberships = as_memberships(found, points.n)

@@ -14,7 +14,7 @@ from cvicube.geometry import Points, Views, encode
 from cvicube.geometry.points import MAX_MATRIX_POINTS
 from cvicube.jit import in_parallel, inline, kernel
 from cvicube.jit.arrays import empty, integers, zeros
-from cvicube.jit.lanes import WIDTH, full, load, minimum, padded, store, total, where
+from cvicube.jit.lanes import WIDTH, full, load, minimum, store, total, where
 from cvicube.jit.random import shuffle, uniform
 from cvicube.jit.steps import sum_of_row
 
@@ -39,8 +39,9 @@ def wide_kmeans(views: Views, k: int, seeds: Seeds, starts: int, spread: bool, l
 
 def _squares(points: Points) -> Floats:
     """Rounding off the last bits gives back the ties between whole numbers that taking roots had broken."""
-    squares = np.zeros((points.n, padded(points.n)))
-    np.square(points.under("euclidean").distances, out=squares[:, : points.n])
+    distances = points.under("euclidean").padded_distances
+    squares = np.zeros_like(distances)
+    np.square(distances[:, : points.n], out=squares[:, : points.n])
     bits = squares.view(np.int64)
     bits += 8
     bits &= -16

@@ -10,6 +10,8 @@ from cvicube.core.status import Status, Undefined
 
 _TRUTH = {"truth", "true", "labels_true", "y_true", "true_labels", "classes", "reference", "ground_truth"}
 _DISTANCES = {"distances", "d", "dist", "distance_matrix"}
+# Other libraries lack these metrics, or would fit them anew, so a function is given the distances.
+_OWN_METRICS = ("precomputed", "gower", "spearman", "abs_cosine", "abs_correlation", "seuclidean", "mahalanobis")
 _LABELLINGS = ("label", "partition", "clustering")
 
 
@@ -30,9 +32,11 @@ class Plain:
         elif self.takes == "distances":
             first = subject.points.distances
         elif subject.points.metric == "euclidean" or "metric" in params:
-            first = subject.points.values if params.get("metric") == subject.points.metric else subject.points.X
+            first = subject.points.distances if params.get("metric") == "precomputed" else subject.points.X
+        elif self._takes_metric and subject.points.metric in _OWN_METRICS:
+            first, params = subject.points.distances, params | {"metric": "precomputed"}
         elif self._takes_metric:
-            first, params = subject.points.values, params | {"metric": subject.points.metric}
+            first, params = subject.points.X, params | {"metric": subject.points.metric}
         else:
             raise Undefined("it takes coordinates and no `metric`, so it needs the Euclidean one", Status.SKIPPED)
         return self.wrapped(first.copy(), subject.labels.copy(), **params)
