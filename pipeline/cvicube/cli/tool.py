@@ -63,7 +63,7 @@ class Run:
             typer.echo(json.dumps(result.to_dict(), indent=2) if self.format == Format.json else repr(result))
         save(self.output, lambda path: write_csv(result.to_frame() if frame is None else frame, path, index=True))
         save(self.plot, lambda path: _draw(result, path))
-        save(self.report, lambda path: result.write_report(path))  # type: ignore[attr-defined]
+        save(self.report, result.write_report)
 
 
 def tool_command(app: typer.Typer, omit: Collection[str] = ()) -> Callable[[Callable[..., None]], Any]:

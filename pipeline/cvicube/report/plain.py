@@ -27,12 +27,15 @@ def cells(table: pd.DataFrame, number: str = "{:.3f}", missing: str = "-") -> pd
     return named.astype(object).map(text).rename(columns=str)
 
 
+def are_numbers(table: pd.DataFrame) -> list[bool]:
+    """Return whether each column of `cells(table)` holds numbers."""
+    return [False] * table.index.nlevels + [dtype.kind in "iuf" for dtype in table.dtypes]
+
+
 def aligned(table: pd.DataFrame, number: str = "{:.3f}", missing: str = "-") -> str:
     """Return the table in columns, with numbers to the right and text to the left."""
-    text = cells(table, number, missing)
-    numeric = [False] * table.index.nlevels + [dtype.kind in "iuf" for dtype in table.dtypes]
-    columns = []
-    for (name, values), to_right in zip(text.items(), numeric, strict=True):
+    text, columns = cells(table, number, missing), []
+    for (name, values), to_right in zip(text.items(), are_numbers(table), strict=True):
         width = max(map(len, column := [name, *values]))
         columns.append([cell.rjust(width) if to_right else cell.ljust(width) for cell in column])
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))

@@ -34,6 +34,14 @@ class Request:
         if self.points.identical:
             raise ValueError("all points are equal, so there is nothing to cluster")
 
+    def describe_data(self) -> str:
+        """Return a sentence on the data's size and metric."""
+        points = self.points
+        if points.metric == "precomputed":
+            return f"The data were the distances among {points.n:,} points."
+        metric = getattr(points.metric, "__name__", points.metric)
+        return f"The data were {points.n:,} points with {len(points.features):,} features, under the {metric} distance."
+
     def data(self) -> Splits:
         """Return the points with their seeded views. What is cached on them is not kept by the result."""
         return Splits(self.points.replace(), seed_for(self.seed))

@@ -21,7 +21,7 @@ from cvicube.cli.tool import Run, tool_command
 app = typer.Typer()
 
 
-@tool_command(app, omit=["report"])
+@tool_command(app)
 def choose_k(
     run: Run,
     algorithm: AlgorithmName = None,
