@@ -26,7 +26,7 @@ def between(A: Floats, B: Floats, metric: object = "euclidean") -> Floats:
 def summed_differences(A: Floats, B: Floats, terms: int) -> Floats:
     """Return that sum for each row of A and each row of B, with the last axis padded for lanes."""
     if len(A) <= WIDTH < len(B) and A.shape[1] > MANY_FEATURES:  # lanes over the few, which saves transposing B
-        return padded_copy(summed_differences(B, A, terms)[:, : len(A)].T)
+        return transposed(summed_differences(B, A, terms), len(A))
     out, fill = allocate(len(A), len(B)), _euclidean if terms == EUCLIDEAN else _others
     if len(A) * B.size < 5_000_000:
         fill(A, B, out, 0, 1, False, terms)
@@ -56,6 +56,13 @@ def padded_copy(block: Floats) -> Floats:
     return out
 
 
+def transposed(block: Floats, columns: int) -> Floats:
+    """Return the first so many columns as the rows of a padded block."""
+    out = allocate(columns, len(block))
+    _transpose(block, out)
+    return out
+
+
 def mirror(matrix: Floats) -> None:
     """Copy the lower triangle over the upper."""
     shares = threads()
@@ -65,6 +72,16 @@ def mirror(matrix: Floats) -> None:
 def rounding_noise(d: int) -> float:
     """Return the size below which one minus a cosine says nothing about the points."""
     return (d + 8) * 2.3e-16
+
+
+@kernel
+def _transpose(block: Floats, out: Floats) -> None:
+    for first in range(0, len(block), WIDTH):
+        for j in range(len(out)):
+            for lane in range(WIDTH):
+                out[np.uint64(j), np.uint64(first + lane)] = block[
+                    np.uint64(min(first + lane, len(block) - 1)), np.uint64(j)
+                ]
 
 
 @kernel

@@ -9,11 +9,18 @@ from typing import Any, Self
 import numpy as np
 
 from cvicube.core.arrays import Floats, Ints
-from cvicube.core.caching import cached
 from cvicube.core.status import Undefined
 from cvicube.geometry import sparse
 from cvicube.geometry.directions import directions
-from cvicube.geometry.distances import EUCLIDEAN, SIZES, SQUARES, padded_copy, rounding_noise, summed_differences
+from cvicube.geometry.distances import (
+    EUCLIDEAN,
+    SIZES,
+    SQUARES,
+    padded_copy,
+    rounding_noise,
+    summed_differences,
+    transposed,
+)
 from cvicube.jit import kernel
 from cvicube.jit.lanes import WIDTH, load, minimum, store, where
 
@@ -71,49 +78,40 @@ class Given(Form):
     def to(self, other: Self) -> Floats:
         if len(self.rows) < len(self.matrix) or (np.diff(self.rows) != 1).any():
             return padded_copy(self.matrix[np.ix_(self.rows, other.rows)])
-        return padded_copy(self.matrix if other is self else self.matrix[other.rows].T)  # whole rows are quicker
+        return padded_copy(self.matrix) if other is self else transposed(self.matrix[other.rows], len(self.rows))
 
 
 @dataclass(frozen=True, eq=False)
 class Summed(Form):
     """Dense or sparse rows, transformed so that their distance follows from a sum over the differences."""
 
-    rows: Any
+    rows: Floats | sparse.SparseRows
     offsets: Floats | None  # one number a row that the distance needs too; see `_finish`
     terms: int
     finish: int
+    noise: float = 0.0  # the size below which a distance is only rounding
 
     @property
     def cost(self) -> float:
-        n, d = self.rows.shape
-        return 20 + 16 * (self.rows.nnz / n) ** 2 / d if sparse.is_sparse(self.rows) else d
+        return self.rows.cost if isinstance(self.rows, sparse.SparseRows) else self.rows.shape[1]
 
     @property
     def is_squared(self) -> bool:
         return self.finish == _ANGLE or (self.terms, self.finish) == (SQUARES, _PLAIN)
 
     @property
-    def noise(self) -> float:
-        """The size below which a distance is only rounding."""
-        return rounding_noise(self.rows.shape[1]) if self.finish in (_ANGLE, _LINE_ANGLE) else 0.0
-
-    @cached
-    def _indexed(self) -> sparse.Indexed:
-        return sparse.Indexed(self.rows, self.terms)
+    def roots(self) -> list[Any]:
+        """If it `is_squared`: those Euclidean coordinates, and perhaps others whose squares count against them."""
+        X = self.rows.X if isinstance(self.rows, sparse.SparseRows) else self.rows
+        return [X, self.offsets[:, None]] if self.offsets is not None and self.offsets.any() else [X]
 
     def take(self, rows: Rows) -> Self:
-        return type(self)(
-            self.rows[rows], None if self.offsets is None else self.offsets[rows], self.terms, self.finish
-        )
+        offsets = None if self.offsets is None else self.offsets[rows]
+        return type(self)(self.rows[rows], offsets, self.terms, self.finish, self.noise)
 
     def to(self, other: Self) -> Floats:
-        count, width = self.rows.shape[0], other.rows.shape[0]
-        if not sparse.is_sparse(self.rows):
-            block = summed_differences(self.rows, other.rows, self.terms)
-        elif count > width:
-            return padded_copy(other.to(self)[:, :count].T)
-        else:
-            block = self._indexed.summed_differences(other._indexed)
+        summed = sparse.summed_differences if isinstance(self.rows, sparse.SparseRows) else summed_differences
+        block = summed(self.rows, other.rows, self.terms)  # type: ignore[arg-type]
         if self.offsets is not None and other.offsets is not None:
             _finish(block, self.offsets, np.append(other.offsets, np.zeros(WIDTH)), self.finish, self.noise)
         return block
@@ -155,13 +153,13 @@ def form_of(X: Any, metric: Any) -> Form:
         X = X.toarray()
     if callable(metric) or metric not in _KERNELS or (metric == "braycurtis" and X.min() < 0):
         return FromScipy(X, metric)
-    terms, finish = _KERNELS[metric]
-    if finish == _PLAIN:
-        return Summed(X, None, terms, finish)
-    if terms == SQUARES:
-        return Summed(*directions(X, metric), terms, finish)
-    X = (X != 0).astype(np.float64) if metric == "jaccard" else X
-    return Summed(X, X.sum(axis=1), terms, finish)
+    (terms, finish), offsets, noise = _KERNELS[metric], None, 0.0
+    if finish in (_ANGLE, _LINE_ANGLE):
+        (X, offsets), noise = directions(X, metric), rounding_noise(X.shape[1])
+    elif finish != _PLAIN:
+        X = (X != 0).astype(np.float64) if finish == _JACCARD else X
+        offsets = X.sum(axis=1)
+    return Summed(sparse.SparseRows.of(X, terms) if sparse.is_sparse(X) else X, offsets, terms, finish, noise)
 
 
 def standardiser(X: Any, metric: str) -> Callable[[Any], Any]:

@@ -1,17 +1,28 @@
 """Gower's distance (1971), for tables of numbers, categories and booleans with gaps. It agrees with R's `daisy`."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.status import Undefined
-from cvicube.geometry.distances import CLIPPED, summed_differences
+from cvicube.geometry.distances import CLIPPED, SIZES, summed_differences
 from cvicube.geometry.forms import Form, Rows
 from cvicube.jit import kernel
 from cvicube.jit.arrays import zeros
+
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
+
+
+class Marks(NamedTuple):
+    """What decides whether a feature counts for a pair of rows."""
+
+    gaps: Floats  # 1 for each gap, in the features that have any
+    falses: Floats  # 1 for each False, in the boolean features
+    numbers: Ints  # of the rows in the whole table
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,55 +33,48 @@ class Mixed(Form):
     """
 
     rows: Floats  # numbers scaled to a range of 1, or the codes of categories, with NaN for gaps
-    gaps: Floats  # 1 for each gap, in the features that have any
-    falses: Floats  # 1 for each False, in the boolean features
-    numbers: Ints  # of the rows in the whole table
+    marks: Marks
+    terms: int
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> Self:
-        columns = [column for _, column in table.items()]
-        rows = np.ascontiguousarray(np.transpose([_as_numbers(column) for column in columns]))
-        gaps, booleans = np.isnan(rows), [pd.api.types.infer_dtype(column) == "boolean" for column in columns]
-        falses = np.transpose(
-            [column.isin([False]) for column, boolean in zip(columns, booleans, strict=True) if boolean]
-        )
-        marks = (
-            np.array(part, np.float64, order="C").reshape(len(rows), -1) for part in (gaps[:, gaps.any(axis=0)], falses)
-        )
-        return cls(rows, *marks, np.arange(len(rows)))
+        kinds = np.array(["number" if dtype.kind in "iuf" else "other" for dtype in table.dtypes], object)
+        numeric, rows = kinds == "number", np.empty(table.shape)
+        rows[:, slice(None) if numeric.all() else numeric] = table.loc[:, numeric].to_numpy(np.float64, na_value=np.nan)
+        for j in np.flatnonzero(~numeric):
+            kinds[j], rows[:, j] = _as_numbers(table.iloc[:, j])
+        falses, gaps = rows[:, kinds == "boolean"] == 0, np.isnan(rows)
+        rows -= np.fmin.reduce(rows)
+        ranges = np.fmax.reduce(rows)
+        rows /= np.where((kinds == "number") & (ranges > 0), ranges, 1.0)
+        marks = (np.array(part, np.float64, order="C") for part in (gaps[:, gaps.any(axis=0)], falses))
+        return cls(rows, Marks(*marks, np.arange(len(rows))), CLIPPED if gaps.any() or "category" in kinds else SIZES)
 
     @property
     def cost(self) -> float:
-        return 10 + 1.5 * self.rows.shape[1] + self.gaps.shape[1] + self.falses.shape[1]
+        return 10 + 1.5 * self.rows.shape[1] + self.marks.gaps.shape[1] + self.marks.falses.shape[1]
 
     def take(self, rows: Rows) -> Self:
-        return type(self)(self.rows[rows], self.gaps[rows], self.falses[rows], self.numbers[rows])
+        return type(self)(self.rows[rows], Marks._make(part[rows] for part in self.marks), self.terms)
 
     def to(self, other: Self) -> Floats:
-        block = summed_differences(self.rows, other.rows, CLIPPED)
-        i, j = _average(
-            block, self.gaps, self.falses, self.numbers, other.gaps, other.falses, other.numbers, self.rows.shape[1]
-        )
+        block = summed_differences(self.rows, other.rows, self.terms)
+        i, j = _average(block, *self.marks, *other.marks, self.rows.shape[1])
         if i >= 0:
-            first, second = sorted((self.numbers[i] + 1, other.numbers[j] + 1))
+            first, second = sorted((self.marks.numbers[i] + 1, other.marks.numbers[j] + 1))
             raise Undefined(f"rows {first} and {second} have no feature that both hold, so they have no distance")
         return block
 
 
-def _as_numbers(column: pd.Series) -> Floats:
+def _as_numbers(column: pd.Series) -> tuple[str, Floats]:
+    """Return a column's kind and values. Ordered categories and times count as numbers."""
     if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
-        values = np.where(column.isna(), np.nan, column.cat.codes)
-    elif column.dtype.kind in "mM":
-        values = (column - column.min()).dt.total_seconds().to_numpy()
-    elif column.dtype.kind in "iuf" or pd.api.types.infer_dtype(column) in _NUMBERS:
-        values = pd.to_numeric(column).to_numpy(np.float64, na_value=np.nan)
-    else:
-        return np.where(column.isna(), np.nan, pd.factorize(column)[0])
-    least = np.fmin.reduce(values)
-    return (values - least) / (np.fmax.reduce(values) - least or 1.0)
-
-
-_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal"}
+        return "number", np.where(column.isna(), np.nan, column.cat.codes)
+    if column.dtype.kind in "mM":
+        return "number", (column - column.min()).dt.total_seconds().to_numpy()
+    if (held := infer_dtype(column)) in _NUMBERS or held == "boolean":
+        return "boolean" if held == "boolean" else "number", column.to_numpy(np.float64, na_value=np.nan)
+    return "category", np.where(column.isna(), np.nan, pd.factorize(column)[0])
 
 
 @kernel
@@ -78,38 +82,35 @@ def _average(
     block: Floats,
     gaps: Floats,
     falses: Floats,
-    numbers: Ints,
-    their_gaps: Floats,
-    their_falses: Floats,
-    theirs: Ints,
+    own: Ints,
+    other_gaps: Floats,
+    other_falses: Floats,
+    others: Ints,
     d: int,
 ) -> tuple[int, int]:
     """Turn sums, in which a gap counted as 1, into means. Return a pair that shares no feature, if there is one."""
-    width = block.shape[1]
-    other_gaps, other_falses = zeros(gaps.shape[1], width), zeros(falses.shape[1], width)
-    counts, missing, ignored = zeros(width), zeros(width), zeros(width)
-    for j in range(len(theirs)):
-        for f in range(gaps.shape[1]):
-            other_gaps[f, j] = their_gaps[j, f]
-            counts[j] += their_gaps[j, f]
-        for f in range(falses.shape[1]):
-            other_falses[f, j] = their_falses[j, f]
+    count = len(others)
+    held, false = zeros(gaps.shape[1], count), zeros(falses.shape[1], count)
+    lacking, missing, counted = zeros(count), zeros(count), zeros(count)
+    for j in range(count):
+        for f in range(len(held)):
+            held[f, j] = 1.0 - other_gaps[j, f]
+            lacking[j] += other_gaps[j, f]
+        for f in range(len(false)):
+            false[f, j] = other_falses[j, f]
     for i in range(len(block)):
-        for j in range(len(theirs)):
-            missing[j], ignored[j] = counts[j], 0.0
-        for f in range(gaps.shape[1]):
-            if gaps[i, f]:
-                for j in range(len(theirs)):
-                    missing[j] += 1.0 - other_gaps[f, j]
-        for f in range(falses.shape[1]):
-            if falses[i, f]:
-                for j in range(len(theirs)):
-                    ignored[j] += other_falses[f, j]
-        unrelated = 0
-        for j in range(len(theirs)):
-            block[i, j] = max(block[i, j] - missing[j], 0.0) / max(d - missing[j] - ignored[j], 1.0)
-            unrelated += missing[j] == d
-        for j in range(len(theirs) if unrelated else 0):
-            if missing[j] == d and numbers[i] != theirs[j]:
+        for j in range(count):
+            missing[j], counted[j] = lacking[j], d
+        for f in range(len(held)):
+            for j in range(count if gaps[i, f] else 0):
+                missing[j] += held[f, j]
+        for f in range(len(false)):
+            for j in range(count if falses[i, f] else 0):
+                counted[j] -= false[f, j]
+        for j in range(count):
+            weight = counted[j] - missing[j]
+            block[i, j] = (block[i, j] - missing[j]) / (weight if weight > 0 else 1.0)
+        for j in range(count if len(held) == d else 0):
+            if missing[j] == d and own[i] != others[j]:
                 return i, j
     return -1, -1

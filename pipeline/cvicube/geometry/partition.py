@@ -93,8 +93,7 @@ class Partition:
         form, parts = self.points.form, []
         if not (isinstance(form, Summed) and form.is_squared):
             return self.pairs
-        offsets = [form.offsets[:, None]] if form.offsets is not None and form.offsets.any() else []
-        squares = (Partition(Points(X), self.labels)._squares_to_clusters() for X in (form.rows, *offsets))
+        squares = (Partition(Points(X), self.labels)._squares_to_clusters() for X in form.roots)
         for (rows, sums), *less in zip(*squares, strict=True):
             sums -= sum(other for _, other in less)
             sums[sums < form.noise * self.sizes[:, None]] = 0.0

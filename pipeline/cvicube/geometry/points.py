@@ -128,8 +128,8 @@ class Points(Sharing):
         """Whether all the points coincide."""
         if self.is_sparse:
             return sparse.all_rows_equal(self.values)
-        if self.metric == "gower":
-            return bool((self.values.nunique() <= 1).all())
+        if self.metric == "gower" and isinstance(self.form, Mixed):
+            return not (np.fmin.reduce(self.form.rows) < np.fmax.reduce(self.form.rows)).any()
         first = self.values[0]
         return bool(first[0] == self.values[-1, 0] and (self.values == first).all())
 

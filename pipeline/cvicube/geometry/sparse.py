@@ -5,15 +5,17 @@ far from the origin, the one sum is taken again from differences.
 """
 
 import math
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.caching import cached
-from cvicube.geometry.distances import EUCLIDEAN, SIZES, allocate, mirror
+from cvicube.geometry.distances import EUCLIDEAN, SIZES, allocate, mirror, transposed
 from cvicube.jit import in_parallel, inline, kernel, threads
-from cvicube.jit.arrays import empty, zeros
+from cvicube.jit.arrays import empty, integers, zeros
+from cvicube.jit.lanes import WIDTH, anywhere, load, sqrt, store
 
 _CANCELLED = 1e-4  # a difference this small, relative to its parts, has lost four digits
 
@@ -55,26 +57,48 @@ def all_rows_equal(X: Any) -> bool:
     return not any(np.ptp(part.reshape(X.shape[0], -1), axis=0).any() for part in (X.indices, X.data))
 
 
-class Indexed:
-    """Sparse rows, with what every block of distances to them needs."""
+@dataclass(frozen=True, eq=False)
+class SparseRows:
+    """Some rows of a matrix. Taking them copies nothing, as a pass over the pairs does it for every strip."""
 
-    def __init__(self, X: Any, terms: int) -> None:
-        self.X, self.terms, self.rows = X, terms, _parts(X)
-        self.totals = _totals(self.rows, terms)
+    whole: Any
+    parts: Parts
+    chosen: Ints
+    totals: Floats  # for each of these rows, the sum of its terms
+
+    @classmethod
+    def of(cls, X: Any, terms: int) -> Self:
+        totals = with_values(X, np.abs(X.data) if terms == SIZES else np.square(X.data)) @ np.ones(X.shape[1])
+        return cls(X, _parts(X), np.arange(X.shape[0]), totals)
+
+    def __getitem__(self, rows: Ints | slice) -> Self:
+        return type(self)(self.whole, self.parts, self.chosen[rows], self.totals[rows])
+
+    @property
+    def cost(self) -> float:
+        n, d = self.whole.shape
+        return 20 + 16 * (self.whole.nnz / n) ** 2 / d
+
+    @property
+    def X(self) -> Any:
+        return self.whole if np.array_equal(self.chosen, np.arange(self.whole.shape[0])) else self.whole[self.chosen]
 
     @cached
-    def by_feature(self) -> Parts:
-        return _parts(self.X.tocsc())
+    def as_columns(self) -> tuple[Parts, Ints, Floats, Parts]:
+        """What `_pairs` needs of the rows that head a block's columns."""
+        return self.parts, self.chosen, np.append(self.totals, np.zeros(WIDTH)), _parts(self.X.tocsc())
 
-    def summed_differences(self, other: "Indexed") -> Floats:
-        """As `distances.summed_differences`. It is quickest from a few rows to many."""
-        out, lower = allocate(len(self.totals), len(other.totals)), self is other
-        inputs = self.rows, other.rows, other.by_feature, self.totals, other.totals, self.terms, lower
-        shares = threads() if out.size > 1_000_000 else 1
-        in_parallel(lambda share: _pairs(*inputs, share, shares, out), range(shares), worthwhile=shares > 1)
-        if lower:
-            mirror(out)
-        return out
+
+def summed_differences(A: SparseRows, B: SparseRows, terms: int) -> Floats:
+    """As `distances.summed_differences`."""
+    if len(A.chosen) > len(B.chosen):  # the kernel is quickest from a few rows to many
+        return transposed(summed_differences(B, A, terms), len(A.chosen))
+    out = allocate(len(A.chosen), len(B.chosen))
+    inputs, shares = (A.parts, A.chosen, A.totals, *B.as_columns, terms, A is B), threads() if out.size > 1e6 else 1
+    in_parallel(lambda share: _pairs(*inputs, share, shares, out), range(shares), worthwhile=shares > 1)
+    if A is B:
+        mirror(out)
+    return out
 
 
 def moments(X: Any, labels: Ints, sizes: Ints) -> tuple[Floats, Floats]:
@@ -96,22 +120,14 @@ def _parts(X: Any) -> Parts:
 
 
 @kernel
-def _totals(rows: Parts, terms: int) -> Floats:
-    starts, _, values = rows
-    totals = zeros(len(starts) - 1)
-    for i in range(len(totals)):
-        for p in range(starts[i], starts[i + 1]):
-            totals[i] += abs(values[p]) if terms == SIZES else values[p] * values[p]
-    return totals
-
-
-@kernel
 def _pairs(
     rows: Parts,
-    others: Parts,
-    by_feature: Parts,
+    chosen: Ints,
     totals: Floats,
+    others: Parts,
+    other_chosen: Ints,
     other_totals: Floats,
+    by_feature: Parts,
     terms: int,
     lower: bool,
     share: int,
@@ -120,24 +136,34 @@ def _pairs(
 ) -> None:
     """Only features that both rows store make their sum differ from the two totals."""
     (starts, features, values), (firsts, holders, held) = rows, by_feature
-    for i in range(share, len(totals), shares):
-        shared, count = out[i], i + 1 if lower else len(other_totals)
-        for j in range(count):
-            shared[j] = 0.0
-        for p in range(starts[i], starts[i + 1]):
-            x, sign = values[p], math.copysign(1.0, values[p])
-            for q in range(firsts[features[p]], firsts[features[p] + 1]):
-                if holders[q] >= count:
-                    break
-                shared[holders[q]] += min(abs(x), max(sign * held[q], 0.0)) if terms == SIZES else x * held[q]
-        for j in range(count):
-            both = totals[i] + other_totals[j]
-            shared[j] = both - 2 * shared[j]
-            if shared[j] < _CANCELLED * both:
-                shared[j] = _merged(rows, i, others, j, terms)
-        if terms == EUCLIDEAN:
-            for j in range(count):
-                shared[j] = math.sqrt(shared[j])
+    passed = integers(len(firsts) if lower else 0)
+    for i in range(share, len(out), shares):
+        shared, count = out[i], i + 1 if lower else len(other_chosen)
+        for j in range(0, count, WIDTH):
+            store(0.0, shared, j)
+        for p in range(starts[chosen[i]], starts[chosen[i] + 1]):
+            x, first, stop = values[p], firsts[features[p]], firsts[features[p] + 1]
+            if lower:  # up to row i, which holds this feature too
+                while holders[first + np.uint64(passed[features[p]])] < i:
+                    passed[features[p]] += 1
+                stop = first + np.uint64(passed[features[p]] + 1)
+            size, sign = abs(x), math.copysign(1.0, x)
+            if terms == SIZES:
+                for q in range(first, stop):
+                    shared[holders[q]] += min(size, max(sign * held[q], 0.0))
+            else:
+                for q in range(first, stop):
+                    shared[holders[q]] += x * held[q]
+        for j in range(0, count, WIDTH):
+            both = totals[i] + load(other_totals, j)
+            sums = both - 2.0 * load(shared, j)
+            if anywhere(sums < _CANCELLED * both):
+                store(sums, shared, j)
+                for other in range(j, min(j + WIDTH, count)):
+                    if shared[other] < _CANCELLED * (totals[i] + other_totals[other]):
+                        shared[other] = _merged(rows, chosen[i], others, other_chosen[other], terms)
+                sums = load(shared, j)
+            store(sqrt(sums) if terms == EUCLIDEAN else sums, shared, j)
 
 
 @inline
