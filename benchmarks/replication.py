@@ -27,7 +27,8 @@ def main(seeds, stores):
         study = cvicube.Study.preset(preset).replace(seed=seed)
         return cvicube.run(study, stores and stores / f"{preset}-{seed}.zarr").compute()
 
-    runs = {f"seed {seed}": paper.compare(run("brun2007", seed)) for seed in seeds}
+    cubes = {f"seed {seed}": run("brun2007", seed) for seed in seeds}
+    runs = {name: paper.compare(cube) for name, cube in cubes.items()}
     printed = {f"printed, seed {seeds[0]}": paper.compare(run("brun2007-printed", seeds[0]))}
     gaps = {name: paper.gaps(comparison) for name, comparison in (runs | printed).items()}
     overall = pd.DataFrame({name: table.loc["all"] for name, table in gaps.items()})
@@ -39,10 +40,12 @@ def main(seeds, stores):
         apart = [(a["reproduced"] - b["reproduced"]).abs().mean() for a, b in combinations(runs.values(), 2)]
         print(f"\nTwo seeds differ from each other by {np.mean(apart):.3f}.")
     print(paper.CAVEAT)
+    show(f"Section 9.3's {paper.PEARSON}", pd.DataFrame({name: paper.pearson(cube) for name, cube in cubes.items()}))
 
     table_1 = pd.concat({seed: compare_example(run("brun2007-table1", seed)) for seed in seeds}, axis=1)
     show("Table 1, by seed", table_1, 2)
-    show(f"Table 6, seed {seeds[0]}", compare_example(run("brun2007-table6", seeds[0])))
+    for preset in ("brun2007-table6", "brun2007-table6-reread"):
+        show(preset, pd.concat({seed: compare_example(run(preset, seed)) for seed in seeds}, axis=1))
 
     ours, z = overall[list(runs)], table_1.xs("z", axis=1, level=1).abs()
     met = ours.loc["mean gap"].max() <= MAX_MEAN_GAP and ours.loc["defined"].min() >= MIN_DEFINED

@@ -79,6 +79,7 @@ def test_compare_gives_the_stability_rows_apart(store):
     np.testing.assert_allclose(rows.reproduced, csv("tables", store).merge(rows, "right", ["algorithm", "index"]).value)
     assert re.search(rf"stability rows +32 +32 +{(stability.reproduced - stability.published).abs().mean():.3f}", text)
     assert "geometry was fitted" in text
+    assert re.search(r"gives as 0.98, is 0.9\d+ for rand and 0.9\d+ for hubert_normalized", " ".join(text.split()))
 
 
 def test_compare_reads_five_rows_as_printed(store):
@@ -100,6 +101,13 @@ def test_table_6_agrees_but_for_the_scale_of_dunn_and_fom(tmp_path):
     z = csv("compare", tmp_path / "table6.zarr").set_index("value").z
     assert (z[["error in %", "silhouette", "rand", "rand: absolute tau"]].abs() < 3.5).all()
     assert (z[["dunn_mean_cen", "fom"]] > 10).all()
+
+
+def test_table_6_agrees_in_full_when_two_of_its_indices_are_reread(tmp_path):
+    study = cvicube.Study.preset("brun2007-table6-reread").replace(realizations=200)
+    cvicube.run(study, store=tmp_path / "table6.zarr")
+    z = csv("compare", tmp_path / "table6.zarr").z
+    assert len(z) == 9 and (z.abs() < 3.5).all()
 
 
 def test_a_study_with_failures_and_formulas_for_names(tmp_path):

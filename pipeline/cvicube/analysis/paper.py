@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from cvicube.analysis.correlations import kendall_details
+from cvicube.analysis.correlations import correlation, kendall_details
 
 TABLE_NUMBERS = {f"model{i}": 7 + i for i in range(1, 7)}
 CAVEAT = (
     "The paper gives no class means or sizes. The class geometry was fitted to these same tables, leaving out the "
     "stability rows, so only the stability rows are an independent check."
 )
+PEARSON = 0.98  # section 9.3: the mean correlation of these two indices with the error
+_LINEAR = ("rand", "hubert_normalized")
 _AS_PRINTED = {
     "trace_balanced": "trace_w",
     "det_balanced": "det_w",
@@ -58,6 +60,14 @@ def compare(cube: xr.Dataset) -> pd.DataFrame:
     table.insert(5, "reproduced", table.pop("tau").abs())
     table.insert(6, "gap", (table["reproduced"] - table["published"]).abs())
     return table
+
+
+def pearson(cube: xr.Dataset) -> pd.Series:
+    """Return what section 9.3 gives as 0.98: two indices' mean absolute Pearson correlation with the error."""
+    part = published_part(cube) | {"index": [name for name in _LINEAR if name in cube["index"]]}
+    if not part["index"]:
+        return pd.Series(dtype=float)
+    return abs(correlation(cube.sel(part), method="pearson")).to_series().groupby("index", sort=False).mean()
 
 
 def gaps(comparison: pd.DataFrame) -> pd.DataFrame:

@@ -1,5 +1,8 @@
 """The paper's two worked examples, table 1 and table 6, beside a run of their presets."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -15,8 +18,8 @@ _TABLE_1 = {
 }
 # The means of the table's 10 realizations, and section 7's absolute tau over 1,000.
 _TABLE_6_ERROR = 13.68
-_TABLE_6_MEANS = {"dunn_mean_cen": 0.4379, "silhouette": 0.4487, "fom": 1.0469, "rand": 0.7637}
-_TABLE_6_TAUS = {"dunn_mean_cen": 0.03, "silhouette": 0.36, "fom": 0.45, "rand": 1.0}
+_TABLE_6 = {"dunn_mean_cen": (0.4379, 0.03), "silhouette": (0.4487, 0.36), "fom": (1.0469, 0.45), "rand": (0.7637, 1.0)}
+_REREAD = {"dunn_mean_cen": "dunn_mean_max", "fom": "fom_in_sample"}
 
 
 def is_example(cube: xr.Dataset) -> bool:
@@ -40,14 +43,15 @@ def _table_1(cube: xr.Dataset) -> dict[str, tuple[float, float, float]]:
     }
 
 
-def _table_6(cube: xr.Dataset) -> dict[str, tuple[float, float, float]]:
-    cube = select(cube, model="process2", algorithm="fcm", index=_TABLE_6_MEANS)
+def _table_6(cube: xr.Dataset, reread: bool = False) -> dict[str, tuple[float, float, float]]:
+    published = {_REREAD.get(name, name) if reread else name: values for name, values in _TABLE_6.items()}
+    cube = select(cube, model="process2", algorithm="fcm", index=published)
     rows = {"error in %": _mean(_TABLE_6_ERROR, 10, 100 * cube["error"])}
-    rows |= {name: _mean(value, 10, cube["score"].sel(index=name)) for name, value in _TABLE_6_MEANS.items()}
+    rows |= {name: _mean(value, 10, cube["score"].sel(index=name)) for name, (value, _) in published.items()}
     for name, tau in summary(cube, "level").to_dataframe().iterrows():
         error = (tau["high"] - tau["low"]) / (2 * 1.96) * np.sqrt(1 + tau["realizations"] / 1000)
         rounding = 0.01 / np.sqrt(12)
-        rows[f"{name}: absolute tau"] = _TABLE_6_TAUS[str(name)], abs(tau["value"]), np.hypot(error, rounding)
+        rows[f"{name}: absolute tau"] = published[str(name)][1], abs(tau["value"]), np.hypot(error, rounding)
     return rows
 
 
@@ -56,4 +60,8 @@ def _mean(published: float, their_count: int, values: xr.DataArray) -> tuple[flo
     return published, ours.mean(), ours.std() * np.sqrt(1 / their_count + 1 / max(len(ours), 1))
 
 
-_EXAMPLES = {"brun2007-table1": _table_1, "brun2007-table6": _table_6}
+_EXAMPLES: dict[str, Callable[[xr.Dataset], dict[str, tuple[float, float, float]]]] = {
+    "brun2007-table1": _table_1,
+    "brun2007-table6": _table_6,
+    "brun2007-table6-reread": partial(_table_6, reread=True),
+}

@@ -234,7 +234,7 @@ def _comparison(cube: xr.Dataset) -> dict[str, Any] | None:
         return None
     comparison = paper.compare(cube)
     picture = _picture("Tables 8-13.", figures.published_against_reproduced, comparison, size=(4.2, 4.2))
-    return {"picture": picture, "tables": comparison_tables(comparison)[::-1]}
+    return {"picture": picture, "tables": comparison_tables(comparison, paper.pearson(cube))[::-1]}
 
 
 def _statuses(cube: xr.Dataset) -> dict[str, Any]:

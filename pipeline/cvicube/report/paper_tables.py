@@ -5,10 +5,11 @@ import pandas as pd
 from cvicube.analysis import paper
 from cvicube.report.formats import TextTable, numbers
 from cvicube.report.tables import support
+from cvicube.report.verdicts import listed
 
 
-def comparison_tables(comparison: pd.DataFrame, details: bool = False) -> list[TextTable]:
-    """Lay `paper.compare` out: the gaps in sum and by algorithm, after every value if `details`."""
+def comparison_tables(comparison: pd.DataFrame, pearson: pd.Series, details: bool = False) -> list[TextTable]:
+    """Lay `paper.compare` and `paper.pearson` out: the gaps in sum and by algorithm, after every value if `details`."""
     laid_out = []
     for model, part in comparison.groupby("model") if details else ():
         ours, theirs = (_pivot(part, "index", column) for column in ("reproduced", "published"))
@@ -17,6 +18,9 @@ def comparison_tables(comparison: pd.DataFrame, details: bool = False) -> list[T
     gaps, by_algorithm = paper.gaps(comparison), _pivot(comparison, "model", "gap")
     text = numbers(gaps, 3).assign(**gaps[["values", "defined"]].astype(str))
     notes = [paper.CAVEAT, *support(comparison["cells"], comparison["reason"])]
+    if not pearson.empty:
+        values = listed(f"{value:.3f} for {name}" for name, value in pearson.items())
+        notes.append(f"Pearson's correlation with the error, which section 9.3 gives as {paper.PEARSON}, is {values}.")
     return [
         *laid_out,
         TextTable("Mean gap by model and algorithm", numbers(by_algorithm, 3), by_algorithm),

@@ -143,7 +143,7 @@ def compare(
         comparison = compare_example(cube)
         return _print([example_table(comparison)], comparison.reset_index(), format)
     comparison = paper.compare(cube)
-    _print(comparison_tables(comparison, details), comparison, format)
+    _print(comparison_tables(comparison, paper.pearson(cube), details), comparison, format)
     if format == Format.csv:
         typer.echo(paper.CAVEAT, err=True)
 
