@@ -40,11 +40,11 @@ async def add_workers(count, dask_worker):
         await asyncio.sleep(0)
 
 
-def random_results(study, attempt):
-    results = Results.blank(attempt.block)
+def random_results(evaluator, task):
+    results = Results(task[0])
     for values in (results.score, results.error):
         np.random.default_rng().random(out=values)
-    return results
+    return results, False
 
 
 def realization_seconds(study):

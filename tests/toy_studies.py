@@ -76,9 +76,17 @@ def compute(study, path, **options):
         return fill(store, nullcontext())
 
 
+def untimed(cube):
+    return cube.drop_vars(["fit_seconds", "index_seconds"])
+
+
+def assert_identical(cube, expected):
+    xr.testing.assert_identical(untimed(cube), untimed(expected))
+
+
 def assert_same(cube, expected):
-    """Assert equal coordinates, and values that are equal bit for bit."""
-    xr.testing.assert_equal(cube, expected)
+    """Assert equal coordinates, and values that are equal bit for bit. Only times may differ."""
+    xr.testing.assert_equal(untimed(cube), untimed(expected))
     for name in ("score", "error", "status"):
         assert np.nan_to_num(cube[name].values).tobytes() == np.nan_to_num(expected[name].values).tobytes()
 

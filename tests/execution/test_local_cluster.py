@@ -14,7 +14,7 @@ from distributed import Client, Security
 import cvicube
 from cvicube.core.status import Status
 from cvicube.execution import attach, local_cluster, spread
-from cvicube.execution.quarantine import evaluate_apart
+from cvicube.execution.quarantine import Quarantine
 from cvicube.study import Block, draw
 from toy_studies import assert_same, by_x, by_y, toy, until
 
@@ -90,15 +90,15 @@ def crashing_study(crash):
     return toy(algorithms=[by_x, {"use": crasher, "name": "by_y"}])
 
 
-def assert_only_that_cell_failed(cube):
+def assert_only_that_cell_failed(cube, status=Status.FAILED):
     expected, cell = cvicube.run(toy()), {"sigma2": 1.0, "realization": 3, "algorithm": "by_y"}
-    for name, value in {"status": Status.FAILED, "score": float("nan"), "error": float("nan")}.items():
+    for name, value in {"status": status, "score": float("nan"), "error": float("nan"), "found_k": 0}.items():
         expected[name].loc[cell] = value
     assert_same(cube, expected)
 
 
 def test_a_cell_that_kills_its_worker_fails_alone(client):
-    with pytest.warns(UserWarning, match=r"by_y killed its worker \(Segmentation fault\)"):
+    with pytest.warns(UserWarning, match=r"by_y: Crash: it ended its process \(Segmentation fault\)"):
         assert_only_that_cell_failed(cvicube.run(crashing_study(lambda: ctypes.string_at(0)), client=client))
 
 
@@ -107,7 +107,7 @@ def test_a_cell_that_calls_exit_fails_alone(client):
         assert_only_that_cell_failed(cvicube.run(crashing_study(lambda: sys.exit(3)), client=client))
 
 
-def test_a_cell_that_takes_even_the_watching_worker_with_it_fails_alone(client):
+def test_a_cell_that_takes_even_the_watching_worker_with_it_stays_pending_alone(client, tmp_path):
     driver = os.getpid()
 
     def kill_the_worker():
@@ -115,14 +115,15 @@ def test_a_cell_that_takes_even_the_watching_worker_with_it_fails_alone(client):
             os.kill(os.getppid(), 9)
         os._exit(1)
 
-    with pytest.warns(UserWarning, match="lost its worker each time"):
-        assert_only_that_cell_failed(cvicube.run(crashing_study(kill_the_worker), client=client))
+    with pytest.raises(OSError, match=r"1 of 20 cells lost their worker each time.*by_y .*realization 3"):
+        cvicube.run(crashing_study(kill_the_worker), tmp_path / "out.zarr", client)
+    assert_only_that_cell_failed(cvicube.open_cube(tmp_path / "out.zarr"), Status.PENDING)
     until(lambda: len(client.nthreads()) == 2)
 
 
 def test_what_a_quarantined_cell_prints_does_not_spoil_its_results():
     study = crashing_study(lambda: print("chatter", flush=True))
-    results = evaluate_apart(study, Block(0, 0, range(5), range(2), range(2)))
+    results = Quarantine(study).evaluate(Block(0, 0, range(5), range(2), range(2)))
     assert results.score.tobytes() == cvicube.run(toy()).score.values[0, 0].tobytes()
 
 

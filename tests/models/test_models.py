@@ -86,8 +86,8 @@ def test_a_file_gives_subsamples_that_keep_every_class(plants):
 
 
 def test_a_files_noise_is_a_share_of_each_features_variance(plants):
-    noise = draw("labelled", 25.0, path=plants)[0] - draw("labelled", 0.0, path=plants)[0]
-    assert len(noise) == 160
+    noise = draw("labelled", 25.0, path=plants, variance=0.01)[0] - draw("labelled", 25.0, path=plants)[0]
+    assert len(noise) == 200
     assert noise.std(axis=0) == pytest.approx(0.5 * pd.read_csv(plants).std(numeric_only=True), rel=0.2)
 
 

@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 
 import cvicube
 from cvicube.core.status import Status
-from cvicube.store import missing_from, open_cube, open_store, read_failures, summarize
+from cvicube.store import Reader, Survey, open_cube, open_store, read_failures, summarize
 from cvicube.store.gaps import covering
 from toy_studies import (
     as_index,
+    assert_identical,
     assert_same,
     blobs,
     by_sum,
@@ -44,8 +45,8 @@ def contents(folder):
 def test_a_stored_cube_is_the_one_in_memory_and_is_lazy(path):
     stored, in_memory = cvicube.run(toy(), path), cvicube.run(toy())
     assert stored.score.chunks is not None
-    xr.testing.assert_identical(stored, in_memory)
-    xr.testing.assert_identical(open_cube(path), in_memory)
+    assert_identical(stored, in_memory)
+    assert_identical(open_cube(path), in_memory)
     assert (in_memory.score.isnull() == (in_memory.status != Status.OK)).all()
     assert set(np.unique(in_memory.status)) == {Status.OK, Status.NOT_FINITE}
 
@@ -76,10 +77,10 @@ def test_plain_xarray_opens_it_without_cvicube_or_warnings(path):
 def test_only_what_is_missing_is_computed(path, change, cells):
     compute(toy(), path)
     before = contents(path)
-    assert sum(len(b.realizations) * len(b.algorithms) for b in missing_from(path, toy(**change))) == cells
+    assert sum(len(b.realizations) * len(b.algorithms) for b in Survey(Reader(path), toy(**change)).missing()) == cells
     assert contents(path) == before
     assert compute(toy(**change), path) == cells
-    xr.testing.assert_identical(cvicube.run(toy(**change), path), cvicube.run(toy(**change)))
+    assert_identical(cvicube.run(toy(**change), path), cvicube.run(toy(**change)))
     assert compute(toy(), path) == 0
 
 
@@ -171,8 +172,8 @@ def test_stores_that_cannot_be_read_say_why(path):
         open_cube(path)
     compute(toy(), path)
     root = path / "zarr.json"
-    root.write_text(root.read_text().replace('"format_version": 1', '"format_version": 2'))
-    with pytest.raises(ValueError, match="newer format 2"):
+    root.write_text(root.read_text().replace('"format_version": 2', '"format_version": 3'))
+    with pytest.raises(ValueError, match="newer format 3"):
         open_cube(path)
     root.write_text(root.read_text()[:100])
     with pytest.raises(ValueError, match="damaged"):
@@ -194,7 +195,7 @@ def test_failures_are_kept_once_and_retried_on_request(path, monkeypatch):
     assert compute(study, path) == 0
     assert compute(study, path, retry_failed=True) == failed.sum()
     assert read_failures(path).empty
-    xr.testing.assert_identical(open_cube(path), cvicube.run(study))
+    assert_identical(open_cube(path), cvicube.run(study))
 
 
 def test_a_store_can_be_read_while_it_is_written_and_extended(path):

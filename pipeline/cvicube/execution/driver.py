@@ -1,119 +1,138 @@
 """Running a study: hand out what is missing, and keep what comes back."""
 
 import warnings
-from collections import deque
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, closing, nullcontext
 from functools import partial
+from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from cvicube.execution.plan import Plan, cells, cut
-from cvicube.execution.pool import MAX_LOSSES, Pool, WorkersDying, timed
+from cvicube.core.component import as_list
+from cvicube.core.provenance import imports_in
+from cvicube.execution.evaluator import NOTES, Evaluator
+from cvicube.execution.plan import Plan, cells
+from cvicube.execution.pool import WorkersDying, timed
 from cvicube.execution.progress import Progress, note
-from cvicube.execution.quarantine import evaluate_apart, failure
+from cvicube.execution.retrying import GIVEN_UP, completed
 from cvicube.store import Memory, Store, open_store
-from cvicube.study import Block, Results, Study, evaluate
+from cvicube.study import Block, Results, Study
 
 if TYPE_CHECKING:
     import xarray as xr
     from distributed import Client
 
-MAX_CELLS_GIVEN_UP = 3
+MAX_CELLS_GIVEN_UP = 3  # in a row
 
 
 def run(
-    study: Study | str, store: str | Path | None = None, client: "Client | None" = None, retry_failed: bool = False
+    study: Study | str,
+    store: str | Path | None = None,
+    client: "Client | None" = None,
+    retry_failed: bool = False,
+    *,
+    recompute: str | Iterable[str] = (),
+    time_limit: float | None = None,
 ) -> "xr.Dataset":
-    """Compute a study, given as an object, a preset's name or a file, and return its cube.
+    """Compute a study and return its cube. A cell that fails is marked in `status`, and the others go on.
 
-    With `store`, results are saved there as they come, only what it lacks is computed, and the cube is lazy.
-    With `client`, the cells run on that Dask cluster instead of in this process.
-    A cell that fails is marked in `status`, and the others go on; `retry_failed` computes a store's failures again.
+    Parameters
+    ----------
+    study : Study or str
+        A study, a preset's name or a study file.
+    store : str or Path, optional
+        A Zarr store. Results are saved there as they come, only what it lacks is computed, and the cube is lazy.
+    client : distributed.Client, optional
+        A Dask cluster to run the cells on, instead of this process.
+    retry_failed : bool, default False
+        Whether to compute the store's failed values again.
+    recompute : str or list of str, optional
+        Models, algorithms or indices whose stored values are erased and computed again, as after a fix.
+    time_limit : float, optional
+        The seconds that one draw, fit or index may take before it fails. Cells then run in a child process, so a
+        crash fails only its own value too.
+
+    Returns
+    -------
+    xarray.Dataset
+        Scores, statuses and errors by model, sigma2, realization, algorithm and index.
+
+    Examples
+    --------
+    >>> cube = run(Study("model1", ["ward", "single"], "silhouette", realizations=3))
+    >>> cube["error"].mean("realization").values.ravel().tolist()
+    [0.0, 0.0]
     """
-    study = study if isinstance(study, Study) else Study.load(str(study))
-    with nullcontext(Memory(study)) if store is None else open_store(store, study, retry_failed) as target:
-        fill(target, nullcontext(client))
+    check_time_limit(time_limit)
+    study, names = study if isinstance(study, Study) else Study.load(str(study)), as_list(recompute)
+    with nullcontext(Memory(study)) if store is None else open_store(store, study, retry_failed, names) as target:
+        fill(target, nullcontext(client), time_limit)
         cube = target.cube()
     if failures := cube.attrs["failures"]:
         warnings.warn(f"some cells failed; attrs['failures'] has every message. The first: {failures[0]}", stacklevel=2)
     return cube
 
 
-def fill(target: Memory | Store, cluster: AbstractContextManager["Client | None"]) -> int:
+def check_time_limit(seconds: float | None) -> None:
+    if seconds is not None and (isinstance(seconds, bool) or not isinstance(seconds, Real) or not 0 < seconds < 1e9):
+        raise ValueError(f"time_limit = {seconds!r}: it must be a number of seconds, above 0 and below a billion")
+
+
+def fill(
+    target: Memory | Store, cluster: AbstractContextManager["Client | None"], time_limit: float | None = None
+) -> int:
     """Compute the cells that `target` lacks and return their number. The cluster starts only if there are any."""
     for fault in target.damage if isinstance(target, Store) else []:
         note(f"The store was damaged: {fault}. Its cells are pending again.")
-    plan = Plan(target.missing())
-    total = plan.remaining
-    if total:
-        with cluster as client, Progress(total, target.study.name, "cells") as progress:
+    plan, scored = Plan(missing := target.missing()), sum(cells(block) for block in missing if block.indices)
+    if plan.remaining > scored:
+        note(f"{plan.remaining - scored:,} finished cells lack their k or labels, and are clustered again for those.")
+    if plan.remaining:
+        evaluator = Evaluator(target.study, imports_in(target.layout.study), time_limit)
+        with cluster as client, closing(evaluator), Progress(plan.remaining, target.study.name, "cells") as progress:
             if client is None:
-                _compute_here(plan, target, progress)
+                _compute_here(evaluator, plan, target, progress)
             else:
-                _compute_through(client, plan, target, progress)
-    return total
+                _compute_through(client, evaluator, plan, target, progress)
+    return scored
 
 
-def _compute_here(plan: Plan, target: Memory | Store, progress: Progress) -> None:
+def _compute_here(evaluator: Evaluator, plan: Plan, target: Memory | Store, progress: Progress) -> None:
     while plan.remaining:
         block = plan.take(workers=1)
-        results, seconds = timed(partial(evaluate, target.study), block)
+        (results, plan.has_crashed), seconds = timed(partial(_evaluate, evaluator), plan.argument(block, False))
         target.write(block, results)
         plan.record(block, seconds)
         progress.advance(cells(block))
 
 
-class _Attempt(NamedTuple):
-    block: Block
-    losses: int = 0
-    """How many workers were lost while they held these cells."""
+def _compute_through(
+    client: "Client", evaluator: Evaluator, plan: Plan, target: Memory | Store, progress: Progress
+) -> None:
+    """A cell that loses its worker each time stays pending: that tells of the machine as much as of the cell."""
+    given_up: list[Block] = []
+    in_a_row = 0
+    client.subscribe_topic(NOTES, lambda event: note(event[1]))
+    with closing(completed(client, partial(_evaluate, evaluator), plan, progress)) as outcomes:
+        for block, outcome in outcomes:
+            in_a_row = in_a_row + 1 if outcome is GIVEN_UP else 0
+            if in_a_row >= MAX_CELLS_GIVEN_UP:
+                raise WorkersDying("workers keep dying before they finish a cell; they may need more time or memory")
+            if in_a_row:
+                given_up.append(block)
+                continue
+            plan.has_crashed |= outcome[1]
+            target.write(block, outcome[0])
+            progress.advance(cells(block))
+    client.unsubscribe_topic(NOTES)
+    if given_up:
+        study, (model, sigma2, (realization,), (algorithm,), _) = target.study, given_up[0]
+        raise WorkersDying(
+            f"{len(given_up):,} of {study.cells:,} cells lost their worker each time, and are still pending; they may "
+            f"need more time or memory. The first is algorithm {study.algorithms[algorithm].name} of model "
+            f"{study.models[model].name} (sigma2 {study.sigma2[sigma2]:g}, realization {realization})"
+        )
 
 
-def _compute_through(client: "Client", plan: Plan, target: Memory | Store, progress: Progress) -> None:
-    """Keep the workers fed.
-
-    A block whose worker is lost runs again in a child process, which finds any cell that crashes. If that worker
-    is lost too, the block may be too much for a job's time or memory, so it is halved, down to a cell that fails.
-    """
-    again: deque[_Attempt] = deque()
-    suspects = given_up = 0
-    with Pool(client, partial(_evaluate, target.study)) as pool:
-        while progress.done < progress.total:
-            # A block waiting behind a suspect would share the blame, so none waits while there are any.
-            while (again or plan.remaining) and len(pool.running) < (1 if suspects else 2) * pool.workers:
-                attempt = again.popleft() if again else _Attempt(plan.take(pool.workers))
-                pool.submit(attempt, attempt)
-            progress.advance(0)
-            for (block, losses), results, seconds, lost in pool.outcomes():
-                suspects -= losses > 1
-                if not lost:
-                    given_up = 0
-                    if not losses:
-                        plan.record(block, seconds)
-                elif retries := _retries(block, losses + 1):
-                    if not again and not losses:
-                        note("A worker was lost. Its cells will run again.")
-                    again += retries
-                    suspects += sum(retry.losses > 1 for retry in retries)
-                    continue
-                elif (given_up := given_up + 1) < MAX_CELLS_GIVEN_UP:
-                    results = failure(target.study, block, "lost its worker each time; it may need more time or memory")
-                else:
-                    raise WorkersDying(
-                        "workers keep dying before they finish a cell; they may need more time or memory"
-                    )
-                target.write(block, results)
-                progress.advance(cells(block))
-
-
-def _retries(block: Block, losses: int) -> list[_Attempt]:
-    if losses > 1 and cells(block) > 1:
-        return [_Attempt(part, 2) for part in cut(block, cells(block) // 2)]
-    return [_Attempt(block, losses)] if losses < MAX_LOSSES else []
-
-
-def _evaluate(study: Study, attempt: _Attempt) -> Results:
-    if not attempt.losses:
-        with suppress(SystemExit):  # a cell that calls `exit` would close its worker for good
-            return evaluate(study, attempt.block)
-    return evaluate_apart(study, attempt.block)
+def _evaluate(evaluator: Evaluator, task: tuple[Block, bool]) -> tuple[Results, bool]:
+    return evaluator(*task)

@@ -38,13 +38,15 @@ class Plan:
         self._kinds: dict[Block, Hashable] = {}
         self._pace = Pace()
         self.remaining = sum(cells(block) for _, block in self._queue)
+        self.has_crashed = False
+        """Once a cell has, every block goes to quarantine, as a worker is slow to replace."""
 
     def take(self, workers: int) -> Block:
         """Remove and return the next block."""
         its_kind, whole = self._queue.popleft()
         untimed = min(len(whole.algorithms), -(-self.remaining // workers))  # a realization, unless that idles workers
         size = self._pace.size(its_kind, self.remaining, workers) or untimed
-        block, *rest = cut(whole, min(size, MAX_BLOCK_VALUES // len(whole.indices)))
+        block, *rest = cut(whole, min(size, MAX_BLOCK_VALUES // max(1, len(whole.indices))))
         self._queue.extendleft((its_kind, part) for part in reversed(rest))
         self._kinds[block] = its_kind
         self.remaining -= cells(block)
@@ -52,3 +54,10 @@ class Plan:
 
     def record(self, block: Block, seconds: float) -> None:
         self._pace.record(self._kinds.pop(block), cells(block), seconds)
+
+    def halves(self, block: Block) -> list[Block]:
+        return cut(block, cells(block) // 2) if cells(block) > 1 else []
+
+    def argument(self, block: Block, is_retry: bool) -> tuple[Block, bool]:
+        """Return the block, and whether to compute it in quarantine."""
+        return block, is_retry or self.has_crashed

@@ -1,83 +1,123 @@
-"""Computing a block in a child process, where a cell that crashes takes nothing else with it."""
+"""Computing blocks in a child process, where a step that crashes or hangs takes nothing else with it.
 
+The child keeps its cursor in shared memory, so its parent knows which component it died in. A new child then calls
+that component in forks, where dying is just another exception, and the engine marks only the values that it costs.
+"""
+
+import mmap
 import os
 import pickle
-import signal
 import subprocess
 import sys
-import time
-from collections.abc import Iterator
+import weakref
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from tempfile import TemporaryFile
+from typing import Any
 
 import cloudpickle
 
-from cvicube.core.status import Status
-from cvicube.study import Block, Results, Study, evaluate
+from cvicube.execution.isolation import Deadline, cause_of, end_with_parent, isolated
+from cvicube.study import Block, Cursor, Results, Study, evaluate
+
+_CURSOR_BYTES = 24
 
 
-def evaluate_apart(study: Study, block: Block) -> Results:
-    """Compute a block by realizations. One that crashes is tried again by cells, and a cell that crashes fails."""
-    results = Results.blank(block)
-    rows = [block._replace(realizations=[realization]) for realization in block.realizations]
-    for row, (whole, outcome) in enumerate(zip(rows, _outcomes(study, rows), strict=True)):
-        if isinstance(outcome, Results):
-            _paste(results, row, slice(None), outcome)
-            continue
-        cells = [whole._replace(algorithms=[algorithm]) for algorithm in block.algorithms]
-        for column, (cell, outcome) in enumerate(zip(cells, _outcomes(study, cells), strict=True)):
-            found = outcome if isinstance(outcome, Results) else failure(study, cell, f"killed its worker ({outcome})")
-            _paste(results, row, slice(column, column + 1), found)
-    return results
+class Quarantine:
+    """A child process that lasts from block to block. `time_limit` is the seconds for one draw, fit or index."""
 
+    def __init__(self, study: Study, time_limit: float | None = None) -> None:
+        self.study, self.time_limit = study, time_limit
+        self.suspects: set[tuple[str, int]] = set()
+        self._memory = TemporaryFile()  # noqa: SIM115 (it lasts as long as this object)
+        weakref.finalize(self, self._memory.close)
+        self._memory.truncate(_CURSOR_BYTES)
+        self.cursor = Cursor(_shared(self._memory.fileno()))
+        self._child: Any = None
 
-def failure(study: Study, cell: Block, cause: str) -> Results:
-    """Return the results of a single cell that could not report its own failure."""
-    results = Results.blank(cell, Status.FAILED)
-    message = f"a cell of algorithm {study.algorithms[cell.algorithms[0]].name} {cause}"
-    results.failures[message] = cell.realizations[0], cell.algorithms[0]
-    return results
+    def evaluate(self, block: Block) -> Results:
+        while True:
+            self.cursor.move(Cursor.NONE, Cursor.NONE)
+            try:
+                answer = self._ask(block)
+            except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+                self._blame(block, cause_of(self._child.wait()))
+                continue
+            if isinstance(answer, Exception):
+                raise answer
+            return answer
 
+    def close(self) -> None:
+        if self._child:
+            self._child = self._end()
 
-def _paste(results: Results, row: int, columns: slice, part: Results) -> None:
-    for name in ("score", "status", "error"):
-        getattr(results, name)[row, columns] = getattr(part, name)[0]
-    results.failures = part.failures | results.failures
-
-
-def _outcomes(study: Study, blocks: list[Block]) -> Iterator[Results | str]:
-    """Yield each block's results or, if its process died, the cause. A new process takes over from there."""
-    while blocks:
-        with TemporaryFile() as answers:
-            child = subprocess.run(
-                [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve()"],
-                input=cloudpickle.dumps((study, blocks)),
-                stdout=answers,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+    def _ask(self, block: Block) -> Results | Exception:
+        if not self._child:
+            self._child = subprocess.Popen(
+                [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve({self._memory.fileno()})"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                pass_fds=[self._memory.fileno()],
+                env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "1"},
             )
-            if child.returncode == -signal.SIGTERM:
-                time.sleep(5)  # if the whole job is being ended, let this worker go before it blames a cell
-            end, _ = answers.tell(), answers.seek(0)
-            if not end:
-                raise OSError(f"a worker could not start a process to isolate a crash ({_cause(child.returncode)})")
-            pickle.load(answers)
-            while answers.tell() < end:
-                yield pickle.load(answers)
-                blocks = blocks[1:]
-        if blocks:
-            yield _cause(child.returncode)
-            blocks = blocks[1:]
+            self._end = weakref.finalize(self, _end, self._child)
+            cloudpickle.dump((self.study, self.suspects, self.time_limit), self._child.stdin)
+        pickle.dump(block, self._child.stdin)
+        self._child.stdin.flush()
+        return pickle.load(self._child.stdout)
+
+    def _blame(self, block: Block, cause: str) -> None:
+        self.close()
+        if self.cursor.state[0] == Cursor.NONE:
+            raise OSError(f"the process that isolates crashes and time limits could not start ({cause})")
+        axis, position = culprit = self.cursor.culprit(block)
+        if culprit in self.suspects:
+            raise OSError(f"a process died ({cause}) beside {self.cursor.describe(self.study, block)}")
+        along = getattr(self.study, axis)
+        self.suspects |= {(axis, i) for i, one in enumerate(along) if one.function == along[position].function}
 
 
-def _cause(code: int) -> str:
-    if code == -signal.SIGKILL:
-        return "killed, as when memory runs out"
-    return f"exit code {code}" if code >= 0 else signal.strsignal(-code) or f"signal {-code}"
+class _TimedCursor(Cursor):
+    def __init__(self, state: Any, deadline: Deadline) -> None:
+        super().__init__(state)
+        self.deadline = deadline
+
+    def move(self, realization: int, algorithm: int) -> None:
+        self.deadline.restart()
+        super().move(realization, algorithm)
+
+    def start(self, i: int) -> None:
+        self.deadline.restart()
+        super().start(i)
 
 
-def _serve() -> None:
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb", buffering=0)
+def _shared(descriptor: int) -> Any:
+    return memoryview(mmap.mmap(descriptor, _CURSOR_BYTES)).cast("q")
+
+
+def _end(child: subprocess.Popen) -> None:
+    with suppress(BrokenPipeError), child:
+        child.kill()
+
+
+def _serve(descriptor: int) -> None:
+    end_with_parent()
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # what a cell prints must not mix with the answers
-    study, blocks = pickle.load(sys.stdin.buffer)
-    answers.write(pickle.dumps("ready"))
-    for block in blocks:
-        answers.write(pickle.dumps(evaluate(study, block)))
+    study, suspects, time_limit = pickle.load(sys.stdin.buffer)
+    (deadline := Deadline(time_limit)).install()
+    cursor = _TimedCursor(_shared(descriptor), deadline)
+    for axis, position in suspects:
+        along = list(getattr(study, axis))
+        along[position] = replace(along[position], function=partial(isolated, deadline, along[position].function))
+        vars(study)[axis] = tuple(along)
+    with suppress(EOFError, KeyboardInterrupt):
+        while True:
+            try:
+                answer: Results | Exception = evaluate(study, pickle.load(sys.stdin.buffer), cursor)
+            except OSError as fault:
+                answer = fault
+            deadline.stop()
+            pickle.dump(answer, answers)
+            answers.flush()

@@ -5,8 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from cvicube.execution.pace import Pace
-from cvicube.execution.pool import MAX_LOSSES, Pool, WorkersDying
+from cvicube.execution.pool import MAX_LOSSES, WorkersDying
 from cvicube.execution.progress import Progress
+from cvicube.execution.retrying import GIVEN_UP, completed
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -30,25 +31,32 @@ def spread(function: Callable[[T], R], items: Iterable[T], client: "Client | Non
 
 def _through(client: "Client", function: Callable[[T], R], items: list[T], progress: Progress) -> list[R]:
     results: list[Any] = [None] * len(items)
-    pace, sent = Pace(), 0
-    with Pool(client, partial(_map, function)) as pool:
-        while progress.done < len(items):
-            while sent < len(items) and len(pool.running) < 2 * pool.workers:
-                batch = slice(sent, sent + (pace.size(None, len(items) - sent, pool.workers) or 1))
-                pool.submit((batch, 0), items[batch])
-                sent = batch.stop
-            for (batch, losses), values, seconds, lost in pool.outcomes():
-                if not lost:
-                    results[batch] = values
-                    pace.record(None, len(values), seconds)
-                    progress.advance(len(values))
-                elif losses + 1 < MAX_LOSSES:
-                    pool.submit((batch, losses + 1), items[batch])
-                else:
-                    raise WorkersDying(
-                        f"{MAX_LOSSES} workers died on the same task; it crashes, or lacks memory or time"
-                    )
+    for batch, values in completed(client, partial(_map, function), _Batches(items), progress):
+        if values is GIVEN_UP:
+            raise WorkersDying(f"{MAX_LOSSES} workers died on the same task; it crashes, or lacks memory or time")
+        results[batch.start : batch.stop] = values
+        progress.advance(len(batch))
     return results
+
+
+class _Batches:
+    def __init__(self, items: list[Any]) -> None:
+        self.items, self.remaining, self._pace = items, len(items), Pace()
+
+    def take(self, workers: int) -> range:
+        left = range(len(self.items) - self.remaining, len(self.items))
+        batch = left[: self._pace.size(None, self.remaining, workers) or 1]
+        self.remaining -= len(batch)
+        return batch
+
+    def record(self, batch: range, seconds: float) -> None:
+        self._pace.record(None, len(batch), seconds)
+
+    def halves(self, batch: range) -> list[range]:
+        return [batch[: len(batch) // 2], batch[len(batch) // 2 :]] if len(batch) > 1 else []
+
+    def argument(self, batch: range, is_retry: bool) -> list[Any]:
+        return self.items[batch.start : batch.stop]
 
 
 def _map(function: Callable[[T], R], items: list[T]) -> list[R]:

@@ -1,6 +1,7 @@
 """From what a user gives to a `Model`."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ from cvicube.core.component import checked_params
 from cvicube.core.names import look_up
 from cvicube.core.provenance import is_built_in
 from cvicube.models.base import Model
+from cvicube.models.blobs import gaussian_blobs
 from cvicube.models.families import FAMILIES
 from cvicube.models.gaussian import arc, gaussians
-from cvicube.models.labelled import labelled
+from cvicube.models.labelled import labelled, matching
 from cvicube.models.shapes import moons, rings
 
 _BLOBS = [[-8.95, -5.46], [-4.59, 0.09], [1.94, 0.51]]
@@ -20,6 +22,9 @@ _SHEARED = [[-3.18, 1.0], [-2.79, 2.82], [0.96, -0.76]]
 _BUILT_IN = [
     Model("gaussians", gaussians),
     Model("arc", arc),
+    Model(
+        "blobs", gaussian_blobs, {"k": 3, "d": 2, "n": 200, "overlap": 0.01, "imbalance": 1, "spread": 1, "noise": 0}
+    ),
     # The paper gives no means or sizes for its six models. These were fitted to its tables.
     Model("model1", gaussians, {"d": 2, "means": [0.0, 20.0]}),
     Model("model2", gaussians, {"d": 10, "means": [0.0, 3.0]}),
@@ -43,23 +48,54 @@ FROM_FILE = Model("labelled", labelled)  # its function reads the file, and retu
 
 
 def model(use: Any, name: str | None = None, **params: Any) -> Model:
-    """Return a model from a name, a function `f(sigma2, rng) -> (X, classes)` or `file.py:name`.
+    """Return a model: a way to draw points and their classes.
 
-    `model("labelled", path="iris.csv", labels="species")` draws from a file.
+    Parameters
+    ----------
+    use : str, Model or callable
+        A built-in model's name, `file.py:name`, or a function `f(sigma2, rng)` that returns `(X, classes)`, where
+        the class -1 is noise. `model("labelled", path="iris.csv", labels="species")` gives a data file.
+    name : str, optional
+        Its name in a study, which also seeds its draws.
+    **params
+        The model's own parameters. `cvicube list models` shows them.
 
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
     >>> model("gaussians", name="three", means=[0, 4, 8], d=5, sizes=[20, 50, 200])
     <Model three>
     """
+    first, *others = models(use, name, **params)
+    if others:
+        entry = '{"use": "labelled", "path": ...}'
+        raise ValueError(f"{params['path']} matches {len(others) + 1} files; give a study the entry {entry}")
+    return first
+
+
+def models(use: Any, name: str | None = None, **params: Any) -> list[Model]:
+    """Return one model, or one for each file that the `path` of `labelled` matches."""
     if isinstance(use, Model) and name is None and not params:
-        return use
+        return [use]
     base = _resolve(use)
-    if base is FROM_FILE:
-        base, params = labelled(**checked_params(name or base.name, labelled, 0, params)), {}
-    name, params = str(name or base.name), {**base.params, **params}
-    made = Model(name, base.function, checked_params(name, base.function, 2, params))
+    if base is not FROM_FILE:
+        return [_configured(base, name, params)]
+    params = checked_params(name or base.name, labelled, 0, params)
+    return [
+        _configured(labelled(**params | {"path": file}), "_".join(filter(None, [name, own])), {})
+        for file, own in matching(params["path"]).items()
+    ]
+
+
+def _configured(base: Model, name: str | None, params: dict[str, Any]) -> Model:
+    name = str(name or base.name)
+    made = replace(base, name=name, params=checked_params(name, base.function, 2, {**base.params, **params}))
     if is_built_in(made.function):
         try:
-            made.draw(1.0, np.random.default_rng(0))  # parameters that do not suit each other show only in a draw
+            made.sample(1.0, np.random.default_rng(0))  # parameters that do not suit each other show only in a draw
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
     return made

@@ -19,18 +19,22 @@ def whole_study(study: Study) -> list[Block]:
     return [whole_block(study, model, sigma2, range(study.realizations)) for model, sigma2 in pairs]
 
 
-def covering(pending: Bools, model: int, sigma2: int, first: int) -> Iterator[Block]:
-    """Cover a mask over (realization, algorithm, index) whose first row is the realization `first`."""
+def covering(pending: Bools, model: int, sigma2: int, first: int, refit: Bools | bool = False) -> Iterator[Block]:
+    """Cover a mask over (realization, algorithm, index) whose first row is the realization `first`.
+
+    The cells in `refit` are covered too, by blocks without indices unless one of theirs is pending.
+    """
+    pending = np.dstack([pending, refit | pending.any(axis=-1)])
     for rows in _equal_rows(pending):
         pattern = pending[rows[0]]
         for algorithms in _equal_rows(pattern):
-            indices = np.flatnonzero(pattern[algorithms[0]]).tolist()
+            indices = np.flatnonzero(pattern[algorithms[0], :-1]).tolist()
             yield Block(model, sigma2, compact([first + row for row in rows]), compact(algorithms), compact(indices))
 
 
 def compact(positions: list[int]) -> Sequence[int]:
     """Return consecutive positions as a range, which takes no memory and can become a slice."""
-    run = range(positions[0], positions[0] + len(positions))
+    run = range(positions[0], positions[0] + len(positions)) if positions else range(0)
     return run if positions == list(run) else tuple(positions)
 
 

@@ -47,10 +47,10 @@ class Summary:
 def summarize(path: str | Path, verify: bool = False) -> Summary:
     """Count a store's cells from their statuses. With `verify`, read every value too, to test its checksum."""
     reader = Reader(path)
-    summary = Summary(reader.layout.study["name"], reader.layout.shape, reader.failures, holder(reader.path))
+    summary = Summary(reader.layout.study["name"], reader.layout.shape, reader.messages.failures, holder(reader.path))
     for tile in reader.chunk_files():
         try:
-            summary.count(reader.verified_status(tile) if verify else reader.read("status", tile))
+            summary.count(reader.verified(tile)["status"] if verify else reader.read("status", tile))
         except Damaged as error:
             summary.damage.append(str(error))
     return summary

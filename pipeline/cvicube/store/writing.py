@@ -1,8 +1,9 @@
-"""The driver's side of a Zarr store: what is missing, and writing it."""
+"""The driver's side of a Zarr store: making it ready for a study, and writing what comes back."""
 
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import groupby, product
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,178 +12,181 @@ from numpy.typing import NDArray
 
 from cvicube.core.status import Status
 from cvicube.store.creation import commit, create, lay_out
-from cvicube.store.gaps import compact, covering, indexer, whole_block, whole_study
-from cvicube.store.layout import MAX_MESSAGES, Layout
-from cvicube.store.lock import locked
-from cvicube.store.reading import Damaged, Reader, Tile
+from cvicube.store.gaps import compact, indexer
+from cvicube.store.layout import Layout
+from cvicube.store.lock import beside, locked
+from cvicube.store.messages import Messages
+from cvicube.store.pending import Survey, is_taken
+from cvicube.store.reading import Reader, locate
 from cvicube.store.summary import Summary
-from cvicube.study import Block, Results, Study
+from cvicube.study import AXES, Block, Results, Study
+from cvicube.study.blocks import LABELS, TIMED_REALIZATIONS, TIMES, VARIABLES
 
 if TYPE_CHECKING:
     import xarray as xr
 
 
 @contextmanager
-def open_store(path: str | Path, study: Study, retry_failed: bool = False) -> Iterator["Store"]:
+def open_store(
+    path: str | Path, study: Study, retry_failed: bool = False, recompute: Iterable[str] = ()
+) -> Iterator["Store"]:
     """Lock the study's store, creating, extending or repairing it as needed. Any other path is refused."""
-    path = Path(path).expanduser()
-    if _is_taken(path):
-        _extended(Reader(path), study)  # refuse before leaving even a lock file
+    path = locate(path)
+    if is_taken(path):  # refuse before leaving even a lock file
+        Survey(Reader(path), study, retry_failed, recompute)
+    else:
+        (layout := Layout.of(study)).find(recompute)
     with ExitStack() as stack:
-        with _explaining_write_errors(path):
-            path.resolve().parent.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(locked(path))
-            if _is_taken(path):
-                reader = Reader(path)
-                lay_out(path, _extended(reader, study), reader.failures)
-            else:
-                create(path, Layout.of(study))
-            store = Store(Reader(path), study)
-            store.repair()
-            if retry_failed:
-                store.forget_failures()
+        with explaining_write_errors(path):
+            stack.enter_context(holding(path))
+            if not is_taken(path):
+                create(path, layout)
+            store = Store(Survey(Reader(path), study, retry_failed, recompute))
         yield store
 
 
-def missing_from(path: str | Path | None, study: Study) -> list[Block]:
-    """Return the blocks that a run would compute, without changing the store."""
-    if path is None or not _is_taken(Path(path).expanduser()):
-        return whole_study(study)
-    reader = Reader(path)
-    reader.layout = _extended(reader, study)
-    return Store(reader, study).missing()
+@contextmanager
+def holding(path: Path) -> Iterator[None]:
+    """Lock a store, which need not exist yet, and clear away what a killed command left beside it."""
+    path.resolve().parent.mkdir(parents=True, exist_ok=True)
+    with locked(path):
+        locate(path)
+        for leftover in ("old", "draft"):
+            shutil.rmtree(beside(path, leftover), ignore_errors=True)
+        yield
 
 
 class Store:
-    """A study's part of a store, which may hold more than the study, and in another order.
+    """A study's part of a store. Values are written before their statuses, and erased after them."""
 
-    Blocks count along the study's axes, and tiles along the store's.
-    """
-
-    def __init__(self, reader: Reader, study: Study) -> None:
-        self.reader, self.study, self.layout = reader, study, Layout.of(study)
-        self.positions = reader.layout.positions_of(self.layout)
-        self.damage: list[str] = []
+    def __init__(self, survey: Survey) -> None:
+        self.survey, self.study, self.positions = survey, survey.study, survey.positions
+        self.reader, self.path, self.layout = survey.reader, survey.reader.path, survey.own
         self._arrays: dict[str, Any] = {}
-
-    def repair(self) -> None:
-        """Clear away half-written files, and make the cells of damaged chunks pending again."""
-        for leftover in list(self.reader.path.rglob("*.partial")):
-            leftover.unlink()
-        for tile, files in self.reader.chunk_files().items():
-            try:
-                self.reader.verified_status(tile)
-            except Damaged as error:
-                self.damage.append(error.fault)
-                for file in files:
-                    file.unlink()
-
-    def forget_failures(self) -> None:
-        """Make the study's failed values pending again."""
-        for tile in self._written_tiles():
-            status = self._status(tile)
-            if (failed := status == Status.FAILED.value).any():
-                status[failed] = Status.PENDING
-                first = tile[2] * self.reader.tile_length
-                rows = slice(first, first + len(status))
-                columns = self.positions["algorithm"], self.positions["index"]
-                self._array("status").oindex[*tile[:2], rows, *columns] = status
-        tiles = self.reader.chunk_files()
-        if not any((self.reader.read("status", tile) == Status.FAILED.value).any() for tile in tiles):
-            self._keep_failures({})
+        self._missing = survey.missing()
+        self.damage = list(survey.damage.values())
+        self._repair()
+        self._erase_stale()  # under the old definitions, so that no kill leaves old values under new ones
+        self._lay_out(survey.layout, self.reader.messages.without(survey.stale))
+        if survey.retry_failed:
+            self._forget_failures()
+        if survey.retry_failed or survey.stale:
+            self._forget_spent_messages()
 
     def missing(self) -> list[Block]:
-        blocks, written = [], self._written_tiles()
-        length, realizations = self.reader.tile_length, self.study.realizations
-        for (model, m), (sigma2, s) in product(*(enumerate(self.positions[dim]) for dim in ("model", "sigma2"))):
-            for is_written, run in groupby(range(0, realizations, length), lambda r: (m, s, r // length) in written):  # noqa: B023
-                firsts = list(run)
-                if not is_written:
-                    rows = range(firsts[0], min(firsts[-1] + length, realizations))
-                    blocks.append(whole_block(self.study, model, sigma2, rows))
-                    continue
-                for first in firsts:
-                    blocks += covering(self._status((m, s, first // length)) == 0, model, sigma2, first)
-        return blocks
+        return self._missing
 
     def write(self, block: Block, results: Results) -> None:
-        """Write values first and statuses last, so that a kill at any moment leaves cells done or pending."""
-        algorithms, indices = (
-            indexer(compact([self.positions[dim][i] for i in chosen]))
-            for dim, chosen in [("algorithm", block.algorithms), ("index", block.indices)]
-        )
-        model, sigma2 = self.positions["model"][block.model], self.positions["sigma2"][block.sigma2]
-        cells, error = (model, sigma2, indexer(block.realizations), algorithms), results.error
-        with _explaining_write_errors(self.reader.path):
-            if len(block.indices) < self.reader.layout.shape[4]:  # a new index that crashes must not erase the error
-                error = np.where(np.isnan(error), self._array("error").oindex[cells], error)
-            self._record_failures(block, results)
-            self._array("score").oindex[*cells, indices] = results.score
-            self._array("error").oindex[cells] = error
-            self._array("status").oindex[*cells, indices] = results.status
+        where = {
+            "model": self.positions["model"][block.model],
+            "sigma2": self.positions["sigma2"][block.sigma2],
+            "algorithm": indexer(compact([self.positions["algorithm"][i] for i in block.algorithms])),
+            "index": indexer(compact([self.positions["index"][i] for i in block.indices])),
+        }
+        is_part = len(block.indices) < self.reader.layout.shape[4]
+        with explaining_write_errors(self.path):
+            points = max([values.shape[-1] for name, values in results.arrays.items() if name in LABELS], default=0)
+            if points > self.reader.layout.points:
+                self._lay_out(replace(self.reader.layout, points=points), self.reader.messages)
+            if block.indices:
+                self._say(self.reader.messages | Messages.of(self.study, block, results))
+            for name, values in results.arrays.items():
+                dims, _, blank = VARIABLES[name]
+                rows = (
+                    [r for r in block.realizations if r < TIMED_REALIZATIONS] if name in TIMES else block.realizations
+                )
+                at = where | {"realization": indexer(rows), "point": slice(values.shape[-1])}
+                cells, values = tuple(at[dim] for dim in dims), values[: len(rows)]
+                if is_part and "index" not in dims:  # a fit that fails this time must not erase what is known
+                    values = np.where(is_blank(values, blank), self._array(name).oindex[cells], values)
+                if values.size:
+                    self._array(name).oindex[cells] = values
 
     def summary(self) -> Summary:
-        summary = Summary(self.study.name, self.study.shape, self.reader.failures)
-        for tile in self._written_tiles():
-            summary.count(self._status(tile))
+        summary = Summary(self.study.name, self.study.shape, self.reader.messages.failures)
+        for _, status in self._statuses():
+            summary.count(status)
         return summary
 
     def cube(self) -> "xr.Dataset":
         """Return the study's part of the store, in the study's order."""
-        selection = {dim: indexer(compact(positions)) for dim, positions in self.positions.items()}
-        cube = self.reader.cube().isel(selection).isel(realization=slice(self.study.realizations))
-        return cube.assign_attrs({key: self.layout.attrs[key] for key in ("study", "labels")})
+        chosen = {dim: indexer(compact(positions)) for dim, positions in self.positions.items()}
+        part = self.reader.cube().isel(chosen).isel(realization=slice(self.study.realizations))
+        layout = replace(self.layout, points=self.reader.layout.points if self.study.keep_labels else 1)
+        return layout.dataset({name: part[name].data for name in layout.variables}, self.reader.messages)
 
-    def _written_tiles(self) -> set[Tile]:
+    def _repair(self) -> None:
+        """Clear away half-written files, and make the cells of damaged chunks pending again."""
+        damaged = [
+            file for tile, files in self.reader.chunk_files().items() if tile in self.survey.damage for file in files
+        ]
+        for file in [*self.path.rglob("*.partial"), *damaged]:
+            file.unlink()
+
+    def _erase_stale(self) -> None:
+        """Erase what is to be computed again from the whole store, also where this study does not reach."""
+        stored, stale = self.reader.layout.study, self.survey.stale
+        at = {dim: [i for i, name in enumerate(stored[axis]) if (axis, name) in stale] for axis, dim in AXES.items()}
+        for tile, files in self.reader.chunk_files().items() if stale else []:
+            if tile[0] in at["model"]:
+                for file in files:
+                    file.unlink()
+                continue
+            where = {"model": tile[0], "sigma2": tile[1], "realization": self.reader.rows(tile)}
+            for name in [name for name in reversed(self.reader.arrays) if any(f.parent.name == name for f in files)]:
+                dims, _, blank = VARIABLES[name]
+                for dim in [dim for dim in ("algorithm", "index") if at[dim] and dim in dims]:
+                    array = self._array(name).with_config({"write_empty_chunks": False})
+                    array.oindex[tuple((where | {dim: at[dim]}).get(each, slice(None)) for each in dims)] = blank
+
+    def _forget_failures(self) -> None:
+        for tile, status in self._statuses():
+            if (failed := status == Status.FAILED.value).any():
+                status[failed] = Status.PENDING
+                first = self.reader.rows(tile).start
+                columns = self.positions["algorithm"], self.positions["index"]
+                self._array("status").oindex[*tile[:2], first : first + len(status), *columns] = status
+
+    def _forget_spent_messages(self) -> None:
+        if not has_failures(self.reader):
+            self._say(replace(self.reader.messages, failures={}))
+
+    def _statuses(self) -> Iterator[tuple[tuple[int, int, int], NDArray[np.uint8]]]:
+        """Yield the study's statuses within each tile that has any."""
         models, levels = set(self.positions["model"]), set(self.positions["sigma2"])
-        chunks = -(-self.study.realizations // self.reader.tile_length)
-        return {
-            (m, s, chunk) for m, s, chunk in self.reader.chunk_files() if m in models and s in levels and chunk < chunks
-        }
+        for tile in self.reader.chunk_files():
+            first = self.reader.rows(tile).start
+            if tile[0] in models and tile[1] in levels and first < self.study.realizations:
+                yield tile, self.survey.own_part(self.reader.read("status", tile), first)
 
-    def _status(self, tile: Tile) -> NDArray[np.uint8]:
-        """Return the study's statuses within a tile. Whatever the arrays have not grown to hold yet is pending."""
-        stored = self.reader.read("status", tile)
-        rows = min(self.reader.tile_length, self.study.realizations - tile[2] * self.reader.tile_length)
-        status = np.zeros((rows, *self.reader.layout.shape[3:]), np.uint8)
-        status[: len(stored), : stored.shape[1], : stored.shape[2]] = stored[:rows]
-        return status.take(self.positions["algorithm"], axis=1).take(self.positions["index"], axis=2)
+    def _lay_out(self, layout: Layout, messages: Messages) -> None:
+        lay_out(self.path, layout, messages)
+        self.reader, self._arrays = Reader(self.path), {}
 
     def _array(self, name: str) -> Any:
         import zarr
 
         if name not in self._arrays:
-            array = zarr.open_array(self.reader.path / name, mode="r+")
+            array = zarr.open_array(self.path / name, mode="r+")
             self._arrays[name] = array.with_config({"write_empty_chunks": True})  # saves comparing every value with NaN
         return self._arrays[name]
 
-    def _record_failures(self, block: Block, results: Results) -> None:
-        failures = dict(self.reader.failures)
-        place = self.study.models[block.model].name, self.study.sigma2[block.sigma2]
-        for message, (realization, algorithm) in results.failures.items():
-            if len(failures) < MAX_MESSAGES:
-                failures.setdefault(message, [*place, realization, self.study.algorithms[algorithm].name])
-        self._keep_failures(failures)
-
-    def _keep_failures(self, failures: dict[str, list[Any]]) -> None:
-        if failures != self.reader.failures:
-            commit(self.reader.path, self.reader.layout, failures)
-            self.reader.failures = failures
+    def _say(self, messages: Messages) -> None:
+        if messages != self.reader.messages:
+            commit(self.path, self.reader.layout, messages)
+            self.reader.messages = messages
 
 
-def _is_taken(path: Path) -> bool:
-    return path.exists() and (not path.is_dir() or any(path.iterdir()))
+def has_failures(reader: Reader) -> bool:
+    return any((reader.read("status", tile) == Status.FAILED.value).any() for tile in reader.chunk_files())
 
 
-def _extended(reader: Reader, study: Study) -> Layout:
-    try:
-        return reader.layout.extended_by(Layout.of(study))
-    except ValueError as error:
-        raise ValueError(f"cannot continue {reader.path}: {error}") from None
+def is_blank(values: NDArray[Any], blank: Any) -> NDArray[np.bool_]:
+    return np.isnan(values) if np.isnan(blank) else values == blank
 
 
 @contextmanager
-def _explaining_write_errors(path: Path) -> Iterator[None]:
+def explaining_write_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -1,6 +1,19 @@
 """What a study is, and the engine that computes its cells."""
 
-from cvicube.study.engine import Block, Results, draw, evaluate, fit_and_score, score_fit
-from cvicube.study.study import DIMS, Study
+from cvicube.study.blocks import Block, Cursor, Results
+from cvicube.study.engine import agreement_of, draw, evaluate, fit_and_score, score_fit
+from cvicube.study.study import AXES, DIMS, Study
 
-__all__ = ["DIMS", "Block", "Results", "Study", "draw", "evaluate", "fit_and_score", "score_fit"]
+__all__ = [
+    "AXES",
+    "DIMS",
+    "Block",
+    "Cursor",
+    "Results",
+    "Study",
+    "agreement_of",
+    "draw",
+    "evaluate",
+    "fit_and_score",
+    "score_fit",
+]

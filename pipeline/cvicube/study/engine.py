@@ -1,52 +1,40 @@
 """The only engine: draw, fit, score."""
 
+import errno
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from time import perf_counter
+from traceback import walk_tb
 
 import numpy as np
-from numpy.typing import NDArray
 
 from cvicube.algorithms import Algorithm, Fit
-from cvicube.core.arrays import Floats, Ints
+from cvicube.core.arrays import Ints
 from cvicube.core.seeds import rng_for, seed_for
 from cvicube.core.status import Status, Undefined
-from cvicube.geometry import Agreement, Points, Resampling, Splits
+from cvicube.geometry import Agreement, Resampling, Splits, encode
 from cvicube.indices import Index, Scores, index, measure
+from cvicube.models import NOISE
+from cvicube.study.blocks import TIMED_REALIZATIONS, Block, Cursor, Results
+from cvicube.study.entries import PARTITIONS
 from cvicube.study.study import Study
 
-
-class Block(NamedTuple):
-    """The unit of work: positions along each axis of a study."""
-
-    model: int
-    sigma2: int
-    realizations: Sequence[int]
-    algorithms: Sequence[int]
-    indices: Sequence[int]
-
-
-@dataclass
-class Results:
-    """A block's values, by (realization, algorithm) and then index, in the block's order."""
-
-    score: Floats
-    status: NDArray[np.uint8]
-    error: Floats
-    failures: dict[str, tuple[int, int]] = field(default_factory=dict)
-    """Each distinct message, with the study's (realization, algorithm) where it was first seen."""
-
-    @classmethod
-    def blank(cls, block: Block, status: Status = Status.OK) -> "Results":
-        shape = len(block.realizations), len(block.algorithms), len(block.indices)
-        return cls(np.full(shape, np.nan), np.full(shape, status, np.uint8), np.full(shape[:2], np.nan))
+# These say that a plug-in asked for the wrong thing. Any other number says that the machine could not give it.
+_OWN_MISTAKES = {None, errno.ENOENT, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.EACCES, errno.EINVAL}
 
 
 def draw(study: Study, model: int, sigma2: int, realization: int) -> tuple[Splits, Ints]:
-    """Return one realization's points, with their seeded views, and its true classes."""
+    """Return one realization's points, with their seeded views, and its true classes, where -1 is noise."""
     names = study.seed, study.models[model].name, study.sigma2[sigma2], realization
-    X, truth = study.models[model].draw(study.sigma2[sigma2], rng_for(*names, "points"))
-    return Splits(Points(X), seed_for(*names)), truth
+    points, truth, partitions = study.models[model].sample(study.sigma2[sigma2], rng_for(*names, "points"))
+    points.shared(PARTITIONS, lambda: partitions)
+    return Splits(points, seed_for(*names)), truth
+
+
+def agreement_of(truth: Ints, labels: Ints) -> Agreement:
+    """Compare labels with the truth on the points that have a class."""
+    if truth.min() > NOISE:
+        return Agreement(truth, labels)
+    return Agreement(truth[truth > NOISE], encode(labels[truth > NOISE]))
 
 
 def fit_and_score(
@@ -54,7 +42,7 @@ def fit_and_score(
 ) -> tuple[Ints, Scores]:
     """Cluster one data set and score the result. What algorithms can share is cached on `splits`."""
     fit = algorithm.fit(splits.whole, k)
-    agreement = None if truth is None else Agreement(truth, fit.labels[0])
+    agreement = None if truth is None else agreement_of(truth, fit.labels[0])
     return fit.labels[0], score_fit(splits, algorithm, k, fit, indices, agreement)
 
 
@@ -70,37 +58,117 @@ def score_fit(
     """Return one row of the table of candidates by indices, for a study's cell as for a tool."""
     labels = fit.labels[0]
     resampling = Resampling(splits, labels, lambda views: algorithm.fit(views, k).labels)
-    return measure(indices, splits.partition(labels), agreement, resampling, starting)
+    return measure(indices, splits.partition(labels), agreement, resampling, starting, fit.whole_memberships)
 
 
-def evaluate(study: Study, block: Block) -> Results:
-    """Compute a block's cells. A cell that raises is marked, and the others go on."""
+def evaluate(study: Study, block: Block, cursor: Cursor | None = None) -> Results:
+    """Compute a block's cells. A cell that raises is marked and the others go on, unless the machine is at fault."""
     np.empty(2**24, np.uint8)  # once it has freed this much, glibc keeps freed memory instead of fetching it anew
-    results = Results.blank(block)
-    indices = [*(study.indices[i] for i in block.indices), index("error")]
-
-    def mark(where: tuple[int | slice, ...], problem: Exception, culprit: str, cell: tuple[int, int]) -> None:
-        results.status[where] = problem.status if isinstance(problem, Undefined) else Status.FAILED
-        if not isinstance(problem, Undefined):
-            results.failures.setdefault(f"{culprit}: {type(problem).__name__}: {problem}"[:1000], cell)
-
+    evaluation = _Evaluation(study, block, cursor or Cursor())
     for row, realization in enumerate(block.realizations):
+        evaluation.realization(row, realization)
+    return evaluation.results
+
+
+class _Scoring:
+    """Some of a block's indices, with their columns in the block and their positions in the study."""
+
+    def __init__(self, study: Study, block: Block, columns: Sequence[int], *more: Index) -> None:
+        self.columns, self.where = columns, np.array(columns, np.intp)
+        self.positions = [block.indices[column] for column in columns]
+        self.indices = [*(study.indices[position] for position in self.positions), *more]
+        self.positions += [Cursor.NONE] * len(more)
+
+
+class _Evaluation:
+    def __init__(self, study: Study, block: Block, cursor: Cursor) -> None:
+        self.study, self.block, self.cursor, self.results = study, block, cursor, Results(block)
+        columns = range(len(block.indices))
+        self.everything = _Scoring(study, block, columns, index("error"))
+        # Algorithms often agree on a partition. Only these indices can then tell them apart.
+        kinds = [{one.kind, one.needs} for one in self.everything.indices]
+        self.own = _Scoring(study, block, [c for c in columns if kinds[c] & {"relative", "memberships"}])
+
+    def realization(self, row: int, realization: int) -> None:
+        study, block, results = self.study, self.block, self.results
+        self.cursor.move(realization, Cursor.NONE)
         try:
             splits, truth = draw(study, block.model, block.sigma2, realization)
         except Exception as problem:
-            mark((row,), problem, f"model {study.models[block.model].name}", (realization, block.algorithms[0]))
-            continue
-        classes = int(truth.max()) + 1
+            return self._mark((row, 0), (row,), problem, f"model {study.models[block.model].name}", block.indices)
+        results.true_k[row] = classes = int(truth.max()) + 1
+        if study.keep_labels:
+            results.keep("truth", (row,), truth)
+        columns_by_partition: dict[bytes, int] = {}
         for column, position in enumerate(block.algorithms):
-            algorithm, cell = study.algorithms[position], (realization, position)
+            algorithm, cell = study.algorithms[position], (row, column)
+            k, started = algorithm.k or classes, perf_counter()
+            self.cursor.move(realization, position)
             try:
-                _, (values, problems) = fit_and_score(splits, algorithm, algorithm.k or classes, indices, truth)
+                fit = algorithm.fit(splits.whole, k)
             except Exception as problem:
-                mark((row, column), problem, f"algorithm {algorithm.name}", cell)
+                self._mark(cell, cell, problem, f"algorithm {algorithm.name}", block.indices)
                 continue
-            results.error[row, column] = values.pop()
-            results.score[row, column] = values
-            for i, reason in problems.items():
-                if i < len(values):
-                    mark((row, column, i), reason, f"index {indices[i].name}", cell)
-    return results
+            if realization < TIMED_REALIZATIONS:
+                results.fit_seconds[cell] = perf_counter() - started
+            labels = fit.labels[0]
+            if study.keep_labels:
+                results.keep("labels", cell, labels)
+            twin = columns_by_partition.get(key := labels.tobytes())
+            if twin is not None:
+                results.copy_cell(row, twin, column, self.own.where)
+                self._score(cell, self.own, splits, algorithm, k, fit, None)
+            else:
+                results.error[cell] = self._score(
+                    cell, self.everything, splits, algorithm, k, fit, agreement_of(truth, labels)
+                )[-1]
+                results.found_k[cell], columns_by_partition[key] = splits.partition(labels).k, column
+
+    def _score(
+        self,
+        cell: tuple[int, int],
+        scoring: _Scoring,
+        splits: Splits,
+        algorithm: Algorithm,
+        k: int,
+        fit: Fit,
+        agreement: Agreement | None,
+    ) -> list[float]:
+        if not scoring.indices:
+            return []
+        count, is_timed = len(scoring.columns), self.block.realizations[cell[0]] < TIMED_REALIZATIONS
+        starting = self.cursor.follow(scoring.positions, times := [] if is_timed else None)
+        values, problems = score_fit(splits, algorithm, k, fit, scoring.indices, agreement, starting)
+        if times:
+            self.results.index_seconds[cell][scoring.where] = np.diff([*times, perf_counter()])[:count]
+        self.results.score[cell][scoring.where] = values[:count]
+        for i, problem in problems.items():
+            if i < count:
+                culprit = f"index {scoring.indices[i].name}"
+                self._mark(cell, (*cell, scoring.columns[i]), problem, culprit, [scoring.positions[i]])
+        return values
+
+    def _mark(
+        self, cell: tuple[int, int], where: tuple[int, ...], problem: Exception, culprit: str, indices: Sequence[int]
+    ) -> None:
+        if isinstance(problem, Undefined):
+            self.results.status[where] = problem.status
+            for position in indices:
+                self.results.reasons.setdefault((position, str(problem)[:200]), int(problem.status))
+            return
+        message = f"{culprit}: {type(problem).__name__}: {problem}"[:1000]
+        if _is_the_machines_fault(problem):
+            raise OSError(
+                f"the machine failed while it ran {message} (model {self.study.models[self.block.model].name}). "
+                "Finished cells are kept, and the same command continues once this is put right."
+            ) from problem
+        self.results.status[where] = Status.FAILED
+        self.results.failures.setdefault(message, (self.block.realizations[cell[0]], self.block.algorithms[cell[1]]))
+
+
+def _is_the_machines_fault(problem: Exception) -> bool:
+    """Memory, disks, locks and the kernel cache say nothing about a cell, so their faults are never stored."""
+    if not isinstance(problem, OSError):
+        return isinstance(problem, MemoryError)
+    modules = [frame.f_globals.get("__name__", "") for frame, _ in walk_tb(problem.__traceback__)]
+    return problem.errno not in _OWN_MISTAKES or any(name.startswith(("cvicube.jit", "numba.")) for name in modules)

@@ -4,13 +4,12 @@ import signal
 import sys
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 if TYPE_CHECKING:
-    from cvicube.execution.profile import Profile
-    from cvicube.store import Summary
+    from cvicube.execution.estimate import Estimate
     from cvicube.study import Study
 
 app = typer.Typer()
@@ -46,6 +45,13 @@ def run(
     jobs: Annotated[int | None, typer.Option(min=1, help="How many SLURM jobs to keep running; 1 by default.")] = None,
     scheduler_file: Annotated[Path | None, typer.Option(help="Use the Dask cluster that wrote this file.")] = None,
     retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Compute failed cells again.")] = False,
+    recompute: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Erase a model's, algorithm's or index's values and compute them again."),
+    ] = None,
+    time_limit: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Fail a draw, fit or index that takes longer.")
+    ] = None,
     dashboard: Annotated[bool, typer.Option("--dashboard", help="Serve Dask's dashboard, on loopback.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the cost and the job script, and stop.")] = False,
 ) -> None:
@@ -56,15 +62,20 @@ def run(
         raise ValueError("--jobs counts SLURM jobs, so it needs --slurm; on this machine, use --workers")
 
     from cvicube.execution import attach, fill, local_cluster, slurm_cluster
+    from cvicube.execution.driver import check_time_limit
+    from cvicube.execution.estimate import estimate, rehearse
     from cvicube.execution.profile import Profile
     from cvicube.store import open_store
     from cvicube.study import Study
 
+    check_time_limit(time_limit)
+    rehearse(Path(study), time_limit)
     changes = {"realizations": realizations, "seed": seed}
     chosen = Study.load(study).replace(**{key: value for key, value in changes.items() if value is not None})
     profile = Profile.load(slurm) if slurm else None
     if dry_run:
-        return _print_cost(chosen, output, profile)
+        script = profile.preview() if profile else None
+        return _print_cost(chosen, estimate(chosen, output, retry_failed, recompute or (), time_limit), script)
     if output is None:
         raise ValueError("say where the results go, as in: -o results.zarr")
     if profile:
@@ -74,15 +85,15 @@ def run(
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with open_store(output, chosen, retry_failed) as store:
-            computed, summary = fill(store, cluster), store.summary()
+        with open_store(output, chosen, retry_failed, recompute or ()) as store:
+            computed, summary = fill(store, cluster, time_limit), store.summary()
     except KeyboardInterrupt:
         print("Interrupted. Finished cells are kept, and the same command continues.", file=sys.stderr)
         raise typer.Exit(130) from None
     print(f"{output}: {summary.done:,} of {summary.cells:,} cells done, {computed:,} computed in this run")
     if summary.failed:
         count = f"{summary.failed:,} of {summary.cells:,} cells failed; --retry-failed computes them again"
-        raise ValueError("\n".join([count, *_failure_lines(summary)]))
+        raise ValueError("\n".join([count, *_failure_lines(summary.failures)]))
 
 
 @app.command(rich_help_panel="Studies")
@@ -102,34 +113,61 @@ def status(
         state=f"running as {summary.driver}" if summary.driver else idle,
         done=f"{summary.done:,} of {summary.cells:,} cells ({100 * summary.done // summary.cells}%)",
         pending=f"{summary.pending:,} cells",
-        failed="\n".join([f"{summary.failed:,} cells", *_failure_lines(summary)]),
+        failed="\n".join([f"{summary.failed:,} cells", *_failure_lines(summary.failures)]),
         undefined=f"{summary.undefined:,} values",
     )
     if summary.damage:
         raise ValueError("\n".join(summary.damage[:MESSAGES_SHOWN]))
 
 
-def _print_cost(study: "Study", output: Path | None, profile: "Profile | None") -> None:
+@app.command(rich_help_panel="Studies")
+def merge(
+    stores: Annotated[list[Path], typer.Argument(help="Zarr stores with the same seed.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The new store.")],
+) -> None:
+    """Write a new store that holds every value of several others."""
+    from cvicube import store
+
+    store.merge(stores, output)
+    summary = store.summarize(output)
+    rest = "; running the joint study on it computes the rest" if summary.pending else ""
+    print(f"{output}: {summary.done:,} of {summary.cells:,} cells done{rest}")
+
+
+@app.command(rich_help_panel="Studies")
+def drop(
+    store: Annotated[Path, typer.Argument(help="A Zarr store.")],
+    names: Annotated[list[str], typer.Argument(help="Models, algorithms or indices.")],
+) -> None:
+    """Remove models, algorithms or indices from a store, with their values."""
+    from cvicube.store import drop
+
+    print(f"{store}: dropped {', '.join(drop(store, names))}")
+
+
+def _print_cost(study: "Study", cost: "Estimate", script: str | None) -> None:
     from rich.filesize import decimal
 
-    from cvicube.execution.estimate import estimate
-
-    script = profile.preview() if profile else None
-    cost = estimate(study, output)
-    _print_rows(
-        study=study.name,
-        cells=f"{study.cells:,}, of which {cost.cells:,} to compute",
-        time=f"about {cost.cpu_seconds / 3600:,.4f} CPU hours ({cost.cpu_seconds:,.0f} s), at this machine's speed",
-        store=f"about {decimal(cost.store_bytes)}",
-    )
+    hours = f"{cost.cpu_seconds / 3600:,.4f} CPU hours ({cost.cpu_seconds:,.0f} s)"
+    rows = {
+        "study": study.name,
+        "cells": f"{study.cells:,}, of which {cost.cells:,} to compute",
+        "time": f"{'more than' if cost.slow else 'about'} {hours}, at this machine's speed",
+        "store": f"about {decimal(cost.store_bytes)} in {cost.store_files:,} files and folders",
+        "damaged": "; ".join(cost.damage[:MESSAGES_SHOWN]),
+        "slow": "; ".join(cost.slow[:MESSAGES_SHOWN]),
+    }
+    _print_rows(**{label: text for label, text in rows.items() if text})
     if script:
         print(f"\n{script}")
+    if cost.failures:
+        raise ValueError("\n".join(["cells would fail", *_failure_lines(cost.failures)]))
 
 
-def _failure_lines(summary: "Summary") -> list[str]:
+def _failure_lines(failures: dict[str, list[Any]]) -> list[str]:
     lines = [
         f"  {message} (first at {model}, sigma2 {sigma2:g}, realization {realization}, {algorithm})"
-        for message, (model, sigma2, realization, algorithm) in summary.failures.items()
+        for message, (model, sigma2, realization, algorithm) in failures.items()
     ]
     hidden = len(lines) - MESSAGES_SHOWN
     return lines[:MESSAGES_SHOWN] + [f"  and {hidden} more, which cvicube.store.read_failures lists"] * (hidden > 0)
