@@ -51,6 +51,13 @@ def test_fuzzy_indices_equal_their_formulas(b):
     assert fuzzy("fuzzy_silhouette", alpha=b) == pytest.approx(np.average(widths, weights=leads))
 
 
+def test_algorithms_with_equal_labels_keep_their_own_memberships():
+    model = cvicube.model("gaussians", means=[0, 9], d=2, sizes=30)
+    study = cvicube.Study(model, ["fuzzy_cmeans", "em", "kmeans"], ["partition_coefficient"], realizations=1)
+    soft, firm, hard = cvicube.run(study)["score"].values.ravel()
+    assert soft < 0.99 < firm and np.isnan(hard)
+
+
 def test_memberships_may_be_rounded_or_in_per_cent():
     np.testing.assert_allclose(as_memberships([[33, 33, 33], [0, 50, 50]], 2), [[1 / 3] * 3, [0, 0.5, 0.5]])
 

@@ -81,12 +81,5 @@ def test_what_an_index_says_it_needs_is_what_it_needs():
 
 def test_every_index_works_in_a_study():
     model = cvicube.model("gaussians", means=[0, 3], d=3, sizes=60)
-    cube = cvicube.run(
-        cvicube.Study(
-            model,
-            "em",
-            annotated([one for one in INDICES.values() if one.needs != "memberships"], np.arange(120) % 2),
-            realizations=2,
-        )
-    )
+    cube = cvicube.run(cvicube.Study(model, "em", annotated([*INDICES.values()], np.arange(120) % 2), realizations=2))
     assert cube["score"].notnull().all()
