@@ -25,7 +25,7 @@ DISTANCES = squareform(pdist(BLOBS))
     "test",
     [
         {"k": 3},
-        {},
+        {"null": "gaussian"},
         {"k": 3, "alternative": "two-sided"},
         {"k": 3, "null": "position"},
         {"k": 3, "null": "position", "box": "principal"},
@@ -50,8 +50,8 @@ NULLS = {
     "position": lambda rng: {"X": rng.random((30, 2)) * [1, 3], "null": "position"},
     "graph": lambda rng: {"X": rng.random(66), "null": "graph", "metric": "precomputed"},
     "label": lambda rng: {"X": rng.random((30, 2)), "null": "label", "labels": rng.permutation(30) % 3},
-    "gaussian": lambda rng: {"X": rng.normal(size=(30, 3)) @ rng.normal(size=(3, 3))},
-    "gaussian, d > n": lambda rng: {"X": rng.normal(size=(15, 40)) + rng.normal(size=(15, 1))},
+    "gaussian": lambda rng: {"X": rng.normal(size=(30, 3)) @ rng.normal(size=(3, 3)), "k": 2},
+    "gaussian, d > n": lambda rng: {"X": rng.normal(size=(15, 40)) + rng.normal(size=(15, 1)), "k": 2},
 }
 
 
@@ -120,11 +120,11 @@ def test_more_features_than_points_change_neither_statistic_nor_answer():
 
 
 def test_the_seed_decides_the_draws_and_the_units_do_not():
-    draws = null_test(BLOBS, draws=9).draws
-    assert np.array_equal(draws, null_test(BLOBS, draws=19).draws[:9])
-    assert np.allclose(draws, null_test(BLOBS * 1e-9, draws=9).draws)
-    assert np.allclose(draws, null_test(BLOBS + 1e9, draws=9).draws, rtol=1e-4)
-    assert not np.array_equal(draws, null_test(BLOBS, draws=9, random_state=1).draws)
+    draws = null_test(BLOBS, k=2, draws=9).draws
+    assert np.array_equal(draws, null_test(BLOBS, k=2, draws=19).draws[:9])
+    assert np.allclose(draws, null_test(BLOBS * 1e-9, k=2, draws=9).draws)
+    assert np.allclose(draws, null_test(BLOBS + 1e9, k=2, draws=9).draws, rtol=1e-4)
+    assert not np.array_equal(draws, null_test(BLOBS, k=2, draws=9, random_state=1).draws)
 
 
 def test_labels_are_joined_by_id():
@@ -135,14 +135,14 @@ def test_labels_are_joined_by_id():
 
 def test_the_result_says_what_limits_it():
     assert "random 30 of the 90" in repr(null_test(BLOBS, max_points=30))
-    assert "few draws" in repr(null_test(BLOBS, draws=5))
+    assert "few draws" in repr(null_test(BLOBS, k=2, draws=5))
     assert "undefined on" in repr(null_test(BLOBS, DBSCAN(eps=1.8), statistic="silhouette", draws=19))
     assert "collapsed" in repr(null_test(np.random.default_rng(0).normal(size=(60, 500)), "fuzzy_cmeans", draws=1))
     assert "does not show that it is true" in null_test(BLOBS, alternative="greater").verdict
 
 
 def test_the_result_is_plotted_and_saved():
-    result = null_test(BLOBS, draws=19)
+    result = null_test(BLOBS, k=2, draws=19)
     ax = result.plot(offscreen())
     assert sum(bar.get_height() for bar in ax.patches) == 19
     assert ax.lines[0].get_xdata()[0] == result.statistic
@@ -162,8 +162,9 @@ def test_the_result_is_plotted_and_saved():
         (BLOBS, {"null": "label", "labels": CLASSES, "statistic": "fom"}, "does not depend on the labels"),
         (BLOBS, {"null": "label", "labels": CLASSES[1:]}, "89 labels for 90 points"),
         (BLOBS, {"null": "label", "labels": [0] * 90}, "only one cluster"),
-        (DISTANCES, {"metric": "precomputed"}, "needs coordinates; with distances use graph or label"),
+        (DISTANCES, {"metric": "precomputed", "k": 2}, "needs coordinates; with distances use graph or label"),
         (BLOBS, {"null": "gausian"}, "did you mean 'gaussian'"),
+        (BLOBS, {"null": "population", "k": 3}, "takes no k"),
         (BLOBS, {"draws": 0}, "draws = 0"),
         (BLOBS, {"k": 1}, "k = 1"),
         ([0, 1, 10, 11], {"k": 5}, "k = 5.*n = 4"),
@@ -185,7 +186,7 @@ def test_hopkins_is_a_half_for_uniform_points_and_near_one_for_blobs():
 
 def test_power_falls_from_one_to_the_level_as_noise_rises():
     two = model("gaussians", means=[[0, 0], [6, 0]], sizes=20)
-    table = power(two, [0.5, 400], realizations=40, draws=19)
+    table = power(two, [0.5, 400], realizations=40, draws=19, k=2)
     assert table.loc[0.5].tolist() == pytest.approx([1, 40 / (40 + 1.959964**2), 1])
     assert table.loc[400, "low"] <= 0.05 <= table.loc[400, "high"]
     assert power(two, realizations=5, draws=19, null="label")["power"].item() == 1

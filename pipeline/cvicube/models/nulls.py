@@ -67,3 +67,42 @@ def _in_box(
         unit = (unit - unit.min(axis=0)) / np.ptp(unit, axis=0)
     along = (low + unit * (high - low)) * sigma2**0.5
     return (along if axes is None else along @ axes) + mean, np.zeros(n, np.int64)
+
+
+def rotations(scores: Floats, count: int, rng: np.random.Generator, flat: bool = False) -> Floats:
+    """Return a stack of Gaussian or `flat` samples, each with exactly the covariance of these principal scores."""
+    return _frames((rng.random if flat else rng.standard_normal)((count, *scores.shape))) * np.linalg.norm(
+        scores, axis=0
+    )
+
+
+def _frames(noise: Floats) -> Floats:
+    return np.linalg.qr(noise - noise.mean(axis=1, keepdims=True))[0]
+
+
+def copula_draws(X: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Return a stack of draws from a Gaussian copula, each with exactly the values of each feature of X, ties and all.
+
+    Ties weaken correlations, so the hidden ones are raised until the draws' ranks correlate as the data's do.
+    """
+    from scipy.special import ndtri
+    from scipy.stats import rankdata
+
+    n, d = X.shape
+    scores = ndtri(rankdata(X, axis=0) / (n + 1))
+    scores -= scores.mean(axis=0)
+    scores /= np.linalg.norm(scores, axis=0) + 1e-300
+    frames = _frames(rng.standard_normal((count, n, min(d, n - 1))))
+
+    def arranged(values: Floats, correlations: Floats, frames: Floats) -> Floats:
+        squares, axes = np.linalg.eigh(correlations)
+        loadings = (axes * np.sqrt(squares.clip(0)))[:, ::-1][:, : frames.shape[2]]
+        draws = np.empty((len(frames), n, d))
+        np.put_along_axis(draws, (frames @ loadings.T).argsort(axis=1), np.sort(values, axis=0), axis=1)
+        return draws
+
+    hidden = target = scores.T @ scores
+    for _ in range(3):
+        trial = arranged(scores, hidden, frames[:2])
+        hidden = hidden + target - (trial.transpose(0, 2, 1) @ trial).mean(axis=0)
+    return arranged(X, hidden, frames)

@@ -10,15 +10,17 @@ from cvicube.cli.arguments import AlgorithmName, Box, BoxOption, Params, configu
 from cvicube.cli.tool import Run, tool_command
 
 app = typer.Typer()
-Null = StrEnum("Null", ["gaussian", "position", "graph", "label"])
+Null = StrEnum("Null", ["population", "gaussian", "position", "graph", "label"])
 
 
 @tool_command(app, omit=["output", "report"])
 def test(
     run: Run,
-    null: Annotated[Null, option(help="The hypothesis of randomness.")] = Null.gaussian,
+    null: Annotated[
+        Null | None, option(help="By default `population`; `gaussian` once an algorithm, k or statistic is named.")
+    ] = None,
     algorithm: AlgorithmName = None,
-    k: Annotated[int | None, option("--k", "-k", help="The number of clusters. By default 2.")] = None,
+    k: Annotated[int | None, option("--k", "-k", help="Test a clustering into so many clusters.")] = None,
     param: Params = None,
     labels: Annotated[
         str | None, option(metavar="COLUMN_OR_FILE", help="Classes that were known beforehand, not fitted to FILE.")
@@ -31,8 +33,8 @@ def test(
     box: BoxOption = Box.features,
     max_points: Annotated[int | None, option(help="Sample this many points. By default 5,000; graph, 1,000.")] = None,
 ) -> None:
-    """Test whether the data has more structure than chance gives."""
+    """Test whether the data holds more than one population."""
     table = run.read([labels])
-    arguments = table, configured(algorithm, param), k, null.value, draws
+    arguments = table, configured(algorithm, param), k, null and null.value, draws
     options = {"statistic": statistic, "alternative": alternative, "box": box.value, "max_points": max_points}
     run.show(run.call(cvicube.null_test, *arguments, labels=table.labels[labels] if labels else None, **options))

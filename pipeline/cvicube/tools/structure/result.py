@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cvicube.analysis.significance import Tail, p_value
+from cvicube.analysis.structure import LEVEL
 from cvicube.core.arrays import Floats, Ints
 from cvicube.tools.result import Result
 from cvicube.tools.structure.hypotheses import HYPOTHESES
@@ -14,7 +15,7 @@ from cvicube.tools.structure.hypotheses import HYPOTHESES
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LEVEL = 0.05
+POPULATION = "population"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,3 +75,24 @@ class NullTest(Result):
 
     def __float__(self) -> float:
         return self.statistic
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PopulationTest(NullTest):
+    """The verdict on structure. Its `draws` are the scores of simulated single populations of many kinds."""
+
+    evidence: str
+
+    @property
+    def verdict(self) -> str:
+        """Whether there is more than one population, at the 5% level."""
+        if self.pvalue <= LEVEL:
+            return f"There is more than one population (p = {self.pvalue:.2g}). {self.evidence}"
+        return (
+            f"No clusters were found (p = {self.pvalue:.2g}). {self.evidence} "
+            "Groups that overlap heavily, or have very few points, can be missed."
+        )
+
+    def facts(self) -> dict[str, Any]:
+        """The draws are the same for all data, so they are left out."""
+        return self._attributes("pvalue", "null", "statistic_name", "statistic", "alternative", "evidence")

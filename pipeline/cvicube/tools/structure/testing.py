@@ -9,8 +9,10 @@ from cvicube import algorithms
 from cvicube.algorithms import Algorithm
 from cvicube.algorithms.rotation import compact
 from cvicube.analysis.significance import Tail
+from cvicube.analysis.structure import LEVEL, verdict
+from cvicube.analysis.structure.table import sampled_rows
 from cvicube.core.counts import whole_number
-from cvicube.core.names import look_up, one_of
+from cvicube.core.names import one_of
 from cvicube.core.seeds import RandomState, seed_for
 from cvicube.core.status import Undefined
 from cvicube.execution import spread
@@ -21,7 +23,7 @@ from cvicube.tools.contract import Request
 from cvicube.tools.labelings import aligned
 from cvicube.tools.structure import statistics
 from cvicube.tools.structure.hypotheses import HYPOTHESES, Case
-from cvicube.tools.structure.result import LEVEL, NullTest
+from cvicube.tools.structure.result import POPULATION, NullTest, PopulationTest
 from cvicube.tools.structure.statistics import HOPKINS, WITHIN_OVER_TOTAL, Statistic
 
 if TYPE_CHECKING:
@@ -34,7 +36,7 @@ def null_test(
     X: Any,
     algorithm: Any = None,
     k: int | None = None,
-    null: str = "gaussian",
+    null: str | None = None,
     draws: int = 199,
     random_state: RandomState = 0,
     *,
@@ -46,16 +48,65 @@ def null_test(
     max_points: int | None = None,
     client: "Client | None" = None,
 ) -> NullTest:
-    """Test whether the data has more structure than draws from a null: "gaussian", "position", "graph" or "label".
+    """Test whether there is more than one population, or test against a named hypothesis of randomness.
 
-    The algorithm, by default k-means with k = 2, clusters the data and every draw afresh. `statistic` is any index,
-    or "hopkins". `labels` are classes known apart from X: the label null and external indices need them.
-    `alternative` is "less", "greater" or "two-sided"; by default it is the side on which the index is better.
-    More than `max_points` points (5,000, or 1,000 for the graph null) are tested through a random sample.
+    With no algorithm, k, null, labels, statistic or alternative, the result is the verdict that `choose_k` and `advise`
+    also use. Naming any of them asks for a Monte Carlo test, in which the data and every draw are clustered afresh.
+
+    Parameters
+    ----------
+    X : array, sparse matrix, DataFrame or AnnData
+        A row for each point.
+    algorithm : str, estimator or function, optional
+        By default k-means, or average linkage under a metric other than the Euclidean.
+    k : int, optional
+        The number of clusters, by default 2.
+    null : {"population", "gaussian", "position", "graph", "label"}, optional
+        "population" is the verdict. A Monte Carlo test is by default against "gaussian".
+    draws : int
+        How many data sets a Monte Carlo test draws.
+    random_state : int or Generator
+        The seed of those draws. The verdict does not depend on it.
+    labels : array, optional
+        Classes known apart from X. The label null and external indices need them.
+    statistic : str or index, optional
+        Any index, or "hopkins".
+    alternative : {"less", "greater", "two-sided"}, optional
+        By default the side on which the index is better.
+    box : {"features", "principal"}
+        The axes of the position null's box.
+    metric : str or function
+        The distance.
+    max_points : int, optional
+        More points are tested through a random sample. By default 5,000; 2,000 for the verdict, which is also its
+        most; and 1,000 for the graph null.
+    client : distributed.Client, optional
+        Spreads the draws over workers.
+
+    Returns
+    -------
+    NullTest
+        With `pvalue`, `verdict`, `statistic` and `draws`.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).lognormal(size=(200, 4))
+    >>> null_test(X).pvalue > 0.05
+    True
+    >>> null_test(np.r_[X, 100 * X]).pvalue < 0.01
+    True
     """
     request = Request("null_test", locals(), min_points=4)
-    hypothesis, seed, everything, notes = look_up("null", null, HYPOTHESES), request.seed, request.points, request.notes
+    seed, everything, notes = request.seed, request.points, request.notes
     draws, sides = whole_number("draws", draws, 1), one_of("box", box, get_args(Box))
+    named = {"algorithm": algorithm, "k": k, "labels": labels, "statistic": statistic, "alternative": alternative}
+    given = [name for name, value in named.items() if value is not None]
+    name = one_of("null", null or ("gaussian" if given else POPULATION), [POPULATION, *HYPOTHESES])
+    if name == POPULATION:
+        if given:
+            raise ValueError(f"the population null has its own statistic, at every k, so it takes no {given[0]}")
+        return _one_population(request, max_points)
+    hypothesis = HYPOTHESES[name]
     _check_suits(hypothesis.name, everything, labels)
     data, rows = request.sample(hypothesis.max_points if max_points is None else max_points)
     classes = None if labels is None else encode(encode(aligned(labels, X), everything.n)[rows])
@@ -106,6 +157,16 @@ def hopkins(X: Any, draws: int = 199, random_state: Any = 0, null: str = "positi
     from random points to their nearest neighbour, each to the power d. The options are those of `null_test`.
     """
     return null_test(X, null=null, draws=draws, random_state=random_state, statistic=HOPKINS.name, **options)
+
+
+def _one_population(request: Request, max_points: int | None) -> NullTest:
+    data, rows = request.sample(max_points or max(10, request.points.n))
+    found, rows = verdict(data.points), rows[sampled_rows(len(rows))]
+    if len(rows) < request.points.n:
+        request.notes.append(f"The test used a random {len(rows):,} of the {request.points.n:,} points.")
+    return PopulationTest(
+        request, POPULATION, "score", found.score, found.reference, "greater", "", rows, found.evidence
+    )
 
 
 def _check_suits(null: str, points: Points, labels: Any) -> None:

@@ -1,0 +1,83 @@
+"""The evidence for clusters in a table: each statistic in each view, beside its values on matched null draws."""
+
+import numpy as np
+from numpy.random import Generator
+
+from cvicube.analysis.structure import statistics, views
+from cvicube.core.arrays import Floats
+from cvicube.models.nulls import copula_draws, rotations
+
+VIEWS = {
+    "given": "the features as given",
+    "standardised": "the standardised features",
+    "profiles": "the rows' profiles, at equal depth and noise",
+    "whitened": "the three leading axes, at equal variance",
+    "directions": "the rows' directions from their centre",
+    "copula": "the features' dependence on each other",
+}
+_COPULA_FEATURES = 48
+_TREE_POINTS = 1000
+
+
+def evidence(X: Floats, rng: Generator) -> list[Floats]:
+    """Return the numbers for each of `VIEWS`, and last those that describe the table. Every feature must vary."""
+    n, draws = len(X), int(np.clip(1500 // len(X), 2, 12))
+    X = X / np.abs(X).max()
+    levels, kept = views.levels(X), X[:, views.most_variable(X)]
+    dithered = views.dither(kept, rng)(kept)
+    standardised = views.standardiser(kept)(dithered)
+
+    def beside_gaussians(scores: Floats) -> Floats:
+        return np.concatenate([scores[None], rotations(scores, draws, rng)])
+
+    def examined(table: Floats) -> tuple[Floats, Floats]:
+        stack = beside_gaussians(views.leading_axes(table))
+        return stack, np.r_[_excess(stack), _shape(stack[0]), 1 - len(stack[0]) / n]
+
+    given, scaled = examined(dithered), examined(standardised)
+    stack, profiles = scaled if levels is None else examined(views.at_equal_noise(levels))
+    leading = stack[0, :, :3]
+    whitened = beside_gaussians(leading / (leading.std(axis=0) * np.sqrt(leading.shape[1]) + 1e-300))
+    directions = stack / np.sqrt(np.square(stack).sum(axis=2, keepdims=True) + 0.1)
+    is_narrow = levels is None or X.shape[1] <= _COPULA_FEATURES
+    few = X if is_narrow else levels[:, views.most_variable(levels, _COPULA_FEATURES)]  # type: ignore[index, arg-type]
+    others = map(_excess, [whitened, directions, _beside_copulas(few, draws, rng)])
+    return [np.arcsinh(part) for part in (given[1], scaled[1], profiles, *others, _table(kept, dithered, standardised))]
+
+
+def _beside_copulas(X: Floats, draws: int, rng: Generator) -> Floats:
+    stack = np.concatenate([X[None], copula_draws(X, draws, rng)])
+    stack = views.standardiser(X)(views.dither(X, rng)(stack)).clip(-4, 4)
+    stack -= stack.mean(axis=1, keepdims=True)
+    stack = stack @ np.linalg.eigh(stack.transpose(0, 2, 1) @ stack)[1][..., ::-1][..., : views.axes_for(len(X))]
+    return stack / (np.sqrt(stack.var(axis=1).sum(axis=1)) + 1e-300)[:, None, None]
+
+
+def _excess(stack: Floats) -> Floats:
+    """Return by how much the data exceeds its null draws, on the scale of a standard error, and some plain values."""
+    tightness, valleys, separation = statistics.partition_statistics(stack).transpose(1, 0, 2)
+    first, second = stack[..., 0].T, stack[..., :2][..., -1].T
+    means = np.r_[tightness, separation, statistics.neighbour_statistics(stack)]
+    means = np.r_[means, [statistics.bimodality(first) / 2, statistics.bimodality(second) / 2]]
+    scaled = np.r_[means * np.sqrt(stack.shape[1]) / 2, valleys, [statistics.marginal_valleys(first)]]
+    return np.r_[scaled[:, 0] - scaled[:, 1:].mean(axis=1), valleys[:, 0], separation[:, 0]]
+
+
+def _shape(scores: Floats) -> Floats:
+    leading, shares = scores[:, :4], np.r_[scores.var(axis=0), 0]
+    modes = statistics.marginal_valleys(leading).max(), statistics.bimodality(leading).max()
+    radii = np.log(np.square(scores).sum(axis=1) + 1e-3).std()
+    gaps = statistics.density_gaps(scores[:: -(-len(scores) // _TREE_POINTS)])
+    return np.r_[gaps, modes, shares[:2], np.square(shares).sum(), radii]
+
+
+def _table(X: Floats, dithered: Floats, standardised: Floats) -> Floats:
+    """Return the size, how discrete and heaped the features are, and the valleys in those that are not heaped."""
+    n, d = X.shape
+    distinct = views.distinct_values(X)
+    heaped = (np.maximum((X.min(axis=0) == X).sum(axis=0), (X.max(axis=0) == X).sum(axis=0)) - 1) / n
+    valleys = statistics.marginal_valleys(standardised) * (heaped < 0.1)
+    on_both_scales = np.minimum(valleys, statistics.marginal_valleys(dithered))
+    discrete = np.mean(distinct <= 2), np.mean(distinct <= min(10, n // 3)), heaped.mean(), heaped.max()
+    modes = valleys.max(), valleys.mean(), on_both_scales.max(), on_both_scales.mean()
+    return np.r_[np.log(n / 100), np.log(d / 10), discrete, modes]

@@ -1,0 +1,59 @@
+"""The table of numbers that stands for a data set of any form."""
+
+import numpy as np
+import pandas as pd
+
+from cvicube.analysis.structure.views import distinct_values
+from cvicube.core.arrays import Floats, Ints
+from cvicube.core.seeds import rng_for
+from cvicube.geometry import Points
+
+MIN_POINTS = 6
+MAX_POINTS = 2000
+_SPARSE_FEATURES = 5000  # the most often present, which are made dense
+
+
+def table_of(points: Points) -> Floats:
+    """Return at most `MAX_POINTS` rows, without replicates or constant features."""
+    X = coordinates(points if points.n <= MAX_POINTS else points.subset(sampled_rows(points.n)))
+    X = X[without_replicates(X)]
+    return X[:, (X[0] != X).any(axis=0)]
+
+
+def sampled_rows(n: int) -> Ints:
+    return np.sort(rng_for("structure").choice(n, min(n, MAX_POINTS), replace=False))
+
+
+def coordinates(points: Points) -> Floats:
+    """Return the features if there are any, whatever the metric, and otherwise axes that keep the distances."""
+    if points.metric == "gower":
+        return np.column_stack([_coded(column) for _, column in points.values.items()])
+    if points.is_sparse:
+        present = np.bincount(points.values.indices, minlength=points.d)
+        return points.values[:, np.sort(np.argsort(-present, kind="stable")[:_SPARSE_FEATURES])].toarray()
+    return points.X if points.has_coordinates else points.embedded().X
+
+
+def without_replicates(X: Floats) -> Ints:
+    """Return rows in a shuffled order that does not depend on the given one. Equal rows stay only if chance can
+    have made them equal, as it can where all features are discrete."""
+    equal: dict[bytes, list[int]] = {}
+    for number, row in enumerate(X):
+        equal.setdefault(row.tobytes(), []).append(number)
+    groups = sorted(equal.values(), key=lambda rows: X[rows[0]].tobytes())
+    firsts, times = [rows[0] for rows in groups], min(map(len, groups)) if len(groups) >= 8 else 1
+    if 8 <= len(groups) < len(X) and distinct_values(X[firsts]).max() > 0.8 * len(groups):
+        return rng_for("structure").permutation(firsts)
+    return rng_for("structure").permutation([row for rows in groups for row in rows[: len(rows) // times]])
+
+
+def _coded(column: pd.Series) -> Floats:
+    """Plain categories are numbered by frequency, which gives them one mode. A gap takes another row's value."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
+        column = column.cat.codes.where(column.notna())
+    elif not pd.api.types.is_numeric_dtype(column):
+        column = column.astype(object).map({name: rank for rank, name in enumerate(column.value_counts().index)})
+    values = column.to_numpy(float, na_value=np.nan)
+    known = values[~np.isnan(values)]
+    others = rng_for("structure", column.name).choice(known, len(values)) if len(known) else 0.0
+    return np.where(np.isnan(values), others, values)
