@@ -20,8 +20,8 @@ from .tools.choosing import choose_k as choose_k
 from .tools.choosing import stable_range as stable_range
 from .tools.consensus import consensus as consensus
 from .tools.score import score as score
-from .tools.score import scorer as scorer
 from .tools.score import silhouette_widths as silhouette_widths
+from .tools.scorer import scorer as scorer
 from .tools.structure import hopkins as hopkins
 from .tools.structure import null_test as null_test
 from .tools.structure import power as power

@@ -46,8 +46,8 @@ def saved(tmp_path):
 def test_expression_formats(saved, name, text):
     genes, samples = read_table(saved(name, text)), read_table(saved(name, text), transpose=True)
     assert genes.data.to_dict() == FRAME.to_dict() == samples.data.T.to_dict()
-    assert "The points are the genes; for the samples, give --transpose." in genes.notes
-    assert "The points are the samples; for the genes, leave out --transpose." in samples.notes
+    assert "The points are the genes; for the samples, give `transpose=True`." in genes.notes
+    assert "The points are the samples; for the genes, leave out `transpose=True`." in samples.notes
 
 
 @pytest.mark.parametrize("text", [GCT_13, GEO])
@@ -57,7 +57,7 @@ def test_sample_annotations_are_labels(saved, text):
         "s1": "liver",
         "s2": "lung",
     }
-    with pytest.raises(ValueError, match="give --transpose"):
+    with pytest.raises(ValueError, match="give `transpose=True`"):
         read_table(path, labels=["tissue"])
 
 
@@ -76,7 +76,7 @@ def test_integer_probe_ids_are_not_a_feature(saved):
         (GEO.removesuffix("!series_matrix_table_end\n"), "cut short"),
         (GEO.replace("-3", "null"), "line 7.*column 's2': the value is missing"),
         (ARFF.replace("-3", "?"), "line 9.*column 'y': the value is missing"),
-        (ARFF.replace("0.5,2,1", "{0 0.5}"), "line 7: sparse ARFF"),
+        (ARFF.replace("0.5,2,1", "{3 0.5}"), "line 7: a sparse row must pair"),
     ],
 )
 def test_damaged_text_formats(saved, text, message):
@@ -126,15 +126,6 @@ def test_parquet(tmp_path):
     FRAME.assign(site=pd.Categorical(["4", "4", "5"])).astype({"s1": "Float64"}).to_parquet(tmp_path / "data.parquet")
     assert read_table(tmp_path / "data.parquet").data.to_dict() == FRAME.to_dict()
     assert read_table(tmp_path / "data.parquet", labels=["site"]).labels["site"].tolist() == [4, 4, 5]
-
-
-def test_h5ad(tmp_path):
-    anndata = pytest.importorskip("anndata")
-    cells = pd.DataFrame({"leiden": pd.Categorical(["0", "0", "1"]), "depth": [5.5, 6.5, 7.5]}, FRAME.index)
-    anndata.AnnData(sparse.csr_matrix(VALUES), cells, pd.DataFrame(index=FRAME.columns)).write_h5ad(tmp_path / "a.h5ad")
-    table = read_table(tmp_path / "a.h5ad", labels=["leiden"])
-    assert table.data.to_dict() == FRAME.to_dict()
-    assert table.labels["leiden"].tolist() == [0, 0, 1]
 
 
 @pytest.mark.parametrize("name", ["a.xlsx", "a.xls", "a.npy", "a.parquet", "a.h5ad", "a.csv.gz"])

@@ -41,6 +41,7 @@ def test_text_and_ids_are_not_features_and_the_notes_say_so():
         "Read data.csv: 4 rows and 1 feature (x).",
         "Rows are named by column 'id'.",
         "Ignored columns: site (text).",
+        '`metric="gower"` would also use the categories in site.',
     ]
 
 
@@ -197,7 +198,7 @@ def test_a_constant_feature_is_standardized_to_zero():
     [
         ({"missing": "drop-rows", "log2": True}, "row '1', column 'y' is -2"),
         ({"missing": "drop-columns"}, "leaves nothing"),
-        ({"missing": "drop"}, "unknown --missing"),
+        ({"missing": "drop"}, "did you mean 'drop-rows'"),
         ({"missing": "drop-rows", "top_variable": 0}, "at least 1"),
         ({"distances": True, "log2": True}, "do not apply to distances"),
     ],

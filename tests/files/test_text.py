@@ -132,9 +132,16 @@ def test_the_user_overrules_what_the_file_suggests(read):
     assert list(read("code,x\n17,1.5\n4,2.5\n", id_column="code").data.index) == ["17", "4"]
 
 
-def test_names_in_another_encoding_stay_distinct(read):
-    table = read("x,class\n1,é\n2,è\n".encode("latin-1"), labels=["class"])
-    assert table.labels["class"].nunique() == 2
+@pytest.mark.parametrize(
+    ("encoding", "hint"), [("cp1252", "line 1: .*cp1252"), ("utf-16", "utf-16"), ("utf-16-le", "utf-16")]
+)
+def test_another_encoding_is_named_and_never_garbled(read, tmp_path, encoding, hint):
+    text = "id,x,région\nä,1,Océanie\nö,2,Amérique\n".encode(encoding)
+    with pytest.raises(ValueError, match=hint):
+        read(text)
+    (tmp_path / "ours.csv").write_text("id,label\nö,è\nä,é\n", encoding="utf-8")
+    labels = read(text, labels=["région", tmp_path / "ours.csv"], encoding=encoding).labels.values()
+    assert [one.to_dict() for one in labels] == [{"ä": "Océanie", "ö": "Amérique"}, {"ä": "é", "ö": "è"}]
 
 
 def test_gzip(tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 from sklearn.cluster import DBSCAN, KMeans
-from sklearn.metrics import silhouette_samples, silhouette_score
+from sklearn.metrics import rand_score, silhouette_samples, silhouette_score
 from sklearn.model_selection import GridSearchCV
 
 import cvicube
@@ -69,7 +69,7 @@ def test_degenerate_input_is_undefined_and_the_rest_goes_on(X, labels, reason):
 def test_noise_is_left_out_and_its_share_reported():
     scores = score(*NOISY, truth=[*HALVES, 0, 1])
     assert as_a(scores)
-    assert (scores.attrs["noise"], scores["rand"]) == (pytest.approx(1 / 3), 1)
+    assert (scores.attrs["noise"], scores["rand"]) == pytest.approx((1 / 3, rand_score([*HALVES, 0, 1], NOISY[1])))
     assert as_a(score(NOISY[0], ["a", "a", "b", "b", "-1", "-1"]))
     assert as_a(score(NOISY[0], [1, 1, 2, 2, 0, 0], noise_label=0))
     assert set(score(A, [-1] * 4, indices=list(OF_A)).attrs["undefined"].values()) == {"every point is noise"}
@@ -162,7 +162,7 @@ def test_dbcv_of_tiny_clusters(labels):
         (sparse.csr_array(A_DISTANCES), HALVES, {"metric": "precomputed"}, "an absent pair is not a distance of 0"),
         ([[1, 2, 3], [3, 2, 1], [5, 5, 5], [1, 3, 2]], HALVES, {"metric": "correlation"}, "row 3 is constant"),
         ([[0, 0], [1, np.nan], [2, 2], [3, 3]], HALVES, {}, "row 2, column 2"),
-        (pd.DataFrame({"x": [0, 1, np.inf, 3]}, list("abcd")), HALVES, {}, r"row 3 \(c\), column 1 \(x\)"),
+        (pd.DataFrame({"x": [0, 1, np.inf, 3]}, list("abcd")), HALVES, {}, r"row 3 \(id 'c'\), column 'x'"),
         (A, [0, None, 1, 1], {}, "row 2 has no label"),
         (A, [0, 0, np.nan, 1], {}, "row 3 has no label"),
         (A, [0, 1], {}, "2 labels for 4 points"),
@@ -198,16 +198,16 @@ def test_a_series_of_labels_is_joined_by_id():
 def test_several_labelings_give_a_column_each():
     X, truth = blobs()
     labelings = {"true": truth, "noisy": np.where(X[:, 0] > X[:, 0].mean() + 2, -1, truth), "one": 0 * truth}
-    table = score(X, labelings, truth)
+    table = score(X, labelings, truth, noise="nearest")
     for name, labels in labelings.items():
-        alone = score(X, labels, truth)
+        alone = score(X, labels, truth, noise="nearest")
         assert table[name].equals(alone)
         assert [table.attrs[key][name] for key in ("undefined", "noise")] == [
             alone.attrs[key] for key in ("undefined", "noise")
         ]
     stacked = np.array(list(labelings.values()))
     for form in (pd.DataFrame(labelings), list(stacked), stacked, stacked.T):
-        assert np.array_equal(score(X, form, truth), table, equal_nan=True)
+        assert np.array_equal(score(X, form, truth, noise="nearest"), table, equal_nan=True)
 
 
 def test_a_result_shares_nothing_with_the_next():
@@ -218,7 +218,8 @@ def test_a_result_shares_nothing_with_the_next():
 
 
 def test_resampling_follows_the_seed():
-    X, labels = blobs(spread=1)
+    X, _ = blobs(spread=1)
+    labels = KMeans(3, n_init=10, random_state=0).fit_predict(X)
     first, again, other = (score(X, labels, indices="pac", algorithm="kmeans", random_state=s) for s in (1, 1, 2))
     assert first["pac"] == again["pac"] != other["pac"]
 

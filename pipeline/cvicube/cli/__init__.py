@@ -9,6 +9,7 @@ import typer
 
 from cvicube import __version__
 from cvicube.cli import commands
+from cvicube.cli.data import as_flags
 
 app = typer.Typer(
     help="Cluster validation: score a clustering, choose k, and learn which validity index to trust.",
@@ -33,4 +34,4 @@ def main() -> None:
     try:
         app(prog_name="cvicube")
     except (ValueError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {as_flags(str(error))}")

@@ -1,6 +1,8 @@
 """The argument and options that say how to read a data file, declared once for every command."""
 
 import inspect
+import re
+import shlex
 from collections.abc import Callable, Iterable
 from functools import partial, wraps
 from pathlib import Path
@@ -18,7 +20,7 @@ _form = partial(typer.Option, rich_help_panel="If the file is misread", show_def
 class Reader(Protocol):
     """Reads the command's FILE as its options say, and tells stderr what it read. None in `labels` is passed over."""
 
-    def __call__(self, labels: Iterable[str | None] = (), distances: bool = False) -> "Table": ...
+    def __call__(self, labels: Iterable[str | None] = (), **options: Any) -> "Table": ...
 
 
 def reads_table(command: Callable[..., None]) -> Callable[..., None]:
@@ -43,13 +45,33 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _read(path: Path, options: dict[str, Any], labels: Iterable[str | None] = (), distances: bool = False) -> "Table":
+def as_flags(text: str) -> str:
+    """Respell the Python keywords in a message, such as `missing="drop-rows"`, as a command's options."""
+
+    def flag(keyword: re.Match[str]) -> str:
+        name, value = "id" if keyword[1] == "id_column" else keyword[1].replace("_", "-"), keyword[2].strip('"')
+        if value in ("", "True", "False"):
+            return f"--{'no-' * (value == 'False')}{name}"
+        return f"--{name} {shlex.quote(value)}"
+
+    return re.sub(r"`([a-z][a-z_\d]*)=([^`]*)`", flag, text)
+
+
+def _read(path: Path, options: dict[str, Any], labels: Iterable[str | None] = (), **more: Any) -> "Table":
     from cvicube.files import read_table
 
     requests = [labels] if isinstance(labels, str) else [request for request in labels if request is not None]
-    table = read_table(path, labels=requests, distances=distances, **options)
-    typer.echo("\n".join(table.notes), err=True)
+    ordered = dict(map(_levels, options["ordered"] or ()))
+    table = read_table(path, labels=requests, **options | {"ordered": ordered}, **more)
+    typer.echo(as_flags("\n".join(table.notes)), err=True)
     return table
+
+
+def _levels(text: str) -> tuple[str, list[str]]:
+    column, _, levels = text.partition("=")
+    if not levels:
+        raise ValueError(f"--ordered {text}: write a column and its levels from the lowest, such as stage=I,II,III")
+    return column.strip(), levels.split(",")
 
 
 def _parameters(
@@ -57,24 +79,36 @@ def _parameters(
         Path,
         typer.Argument(
             metavar="FILE",
-            help="A row for each point: CSV, TSV or text (also gzipped), Excel, ARFF, NumPy, Parquet, GCT, CDT, "
-            "GEO series matrix or h5ad.",
+            help="A row for each point: CSV, TSV or text (also compressed), Excel, ARFF, NumPy, Parquet, GCT, CDT, "
+            "GEO series matrix, h5ad, Matrix Market, or a 10x folder.",
         ),
     ],
+    use: Annotated[
+        str | None, _option(metavar="NAME", help="An h5ad file's X, raw, layer or embedding. By default X_pca, or X.")
+    ] = None,
     columns: Annotated[
         str | None, _option(metavar="A,B,C:F", help="The features. By default, all but text, ids and labels.")
     ] = None,
     ignore: Annotated[str | None, _option(metavar="A,B,C:F", help="Columns to leave out.")] = None,
+    categories: Annotated[
+        str | None, _option(metavar="A,B", help="With `--metric gower`, columns whose numbers are only codes.")
+    ] = None,
+    ordered: Annotated[
+        list[str] | None, _option(metavar="COLUMN=A,B,C", help="With `--metric gower`, a category's levels in order.")
+    ] = None,
     transpose: Annotated[bool, _option("--transpose", help="The file's columns are the points.")] = False,
     missing: Annotated[
         str | None, _option(metavar="HOW", help="`drop-rows` or `drop-columns`. By default a missing value is refused.")
     ] = None,
+    normalize: Annotated[bool, _option("--normalize", help="Scale each row to the median library size.")] = False,
     log2: Annotated[bool, _option("--log2", help="Take log2(x + 1).")] = False,
     top_variable: Annotated[int | None, _option(metavar="N", help="Keep the N features of greatest variance.")] = None,
     standardize: Annotated[bool, _option("--standardize", help="Scale features to mean 0 and variance 1.")] = False,
+    pca: Annotated[int | None, _option(metavar="N", help="Keep N principal components.")] = None,
     id_column: Annotated[str | None, _form("--id", metavar="COLUMN", help="The column that names the rows.")] = None,
     header: Annotated[bool | None, _form("--header/--no-header", help="Whether the first row holds names.")] = None,
     decimal: Annotated[str | None, _form(metavar="MARK", help="The decimal mark: `.` or `,`.")] = None,
     sheet: Annotated[str | None, _form(metavar="NAME", help="The Excel worksheet to read.")] = None,
+    encoding: Annotated[str | None, _form(metavar="NAME", help="Of text that is not UTF-8, such as cp1252.")] = None,
 ) -> None:
     """Only this signature is used. The options are named as in `read_table`."""

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cvicube.cli.arguments import Metric, Overwrite, Seed, check_output, option
-from cvicube.cli.data import Reader, reads_table
+from cvicube.cli.data import Reader, as_flags, reads_table
 from cvicube.cli.workers import Workers, optional_client
 
 if TYPE_CHECKING:
@@ -36,20 +36,24 @@ class Run:
     overwrite: Overwrite = False
     format: Annotated[Format, option("--format", "-f", help="JSON holds every value; CSV, the table.")] = Format.text
 
-    def read(self, labels: Iterable[str | None] = ()) -> "Table":
+    def read(self, labels: Iterable[str | None] = (), **options: Any) -> "Table":
         """Read FILE, once it is clear that the results can be saved."""
         check_output(self.output, self.overwrite)
         check_output(self.plot, self.overwrite, suffixes=(".png", ".pdf", ".svg"))
         check_output(self.report, self.overwrite, suffixes=(".html", ".htm"))
-        return self.reader(labels=labels, distances=self.metric.lower() == "precomputed")
+        return self.reader(labels=labels, metric=self.metric.lower(), **options)
 
-    def call(self, tool: Callable[..., Any], table: "Table", *arguments: Any, **options: Any) -> Any:
+    def compute(self, tool: Callable[..., Any], table: "Table", *arguments: Any, **options: Any) -> Any:
         """Return the tool's result, given those of the shared options that it takes."""
         with optional_client(self.workers) as client:
             shared = {"metric": self.metric, "random_state": self.seed, "client": client}
             taken = {name: value for name, value in shared.items() if name in inspect.signature(tool).parameters}
-            result = tool(table.data, *arguments, **taken, **options)
-        result.request.steps[:0] = table.notes
+            return tool(table, *arguments, **taken, **options)
+
+    def call(self, tool: Callable[..., Any], table: "Table", *arguments: Any, **options: Any) -> Any:
+        """Return a `Result` whose steps begin with the file that was read."""
+        result = self.compute(tool, table, *arguments, **options)
+        result.request.steps[:0] = table.notes[:1]
         return result
 
     def show(self, result: "Result", frame: Any = None) -> None:
@@ -58,9 +62,9 @@ class Run:
 
         if self.format == Format.csv:
             typer.echo(csv_text(next(iter(result.tables().values())), index=True), nl=False)
-            typer.echo("\n".join([result.verdict, *result.notes]), err=True)
+            typer.echo(as_flags("\n".join([result.verdict, *result.notes])), err=True)
         else:
-            typer.echo(json.dumps(result.to_dict(), indent=2) if self.format == Format.json else repr(result))
+            typer.echo(json.dumps(result.to_dict(), indent=2) if self.format == Format.json else as_flags(repr(result)))
         save(self.output, lambda path: write_csv(result.to_frame() if frame is None else frame, path, index=True))
         save(self.plot, lambda path: _draw(result, path))
         save(self.report, result.write_report)

@@ -1,14 +1,15 @@
 """What the text in one cell means."""
 
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable
 from math import nan
-from typing import Any
 from unicodedata import normalize
+
+import pandas as pd
 
 _SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"}
 MISSING = {"", "?", "NA", "na", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "-nan", "null", "NULL"} | _SPREADSHEET_ERRORS
+TRUTH_VALUES = {"true", "false"}
 FORMULA = re.compile(r"['\s]*[=+\-@]")
 
 
@@ -26,13 +27,17 @@ _DIGITS = {
 _NUMBER_LIKE = re.compile(rf"[<>~($€£ ]*(?:{_spelling('.', ',')}|{_spelling(',', '.')})[-)%*$€£ \xa0]*")
 
 
-def number(cell: object, decimal: str) -> float | None:
-    """Return the cell's value: NaN if it is missing, and None if it is not a number."""
+def number(cell: object, decimal: str | None) -> float | None:
+    """Return the cell's value: NaN if it is missing, and None if it is not a number with this decimal mark."""
     text = str(cell).strip()
     if text in MISSING or cell is None:
         return nan
     if isinstance(cell, int | float):
         return float(cell)
+    if text.lower() in TRUTH_VALUES:
+        return float(text.lower() == "true")
+    if decimal is None:  # then a comma could mark decimals or thousands
+        return None if "," in text else number(text, ".")
     return float(text.translate(_DIGITS[decimal])) if _NUMBER[decimal].fullmatch(text) else None
 
 
@@ -62,12 +67,13 @@ def name(cell: object) -> str:
     return text[1:].strip() if text.startswith("'") and FORMULA.match(text) else text
 
 
-def names(cells: list[Any]) -> Iterator[str]:
+def names(column: pd.Series) -> pd.Index:
     """Return the name in each cell."""
-    with suppress(TypeError):  # not all are text
-        if _is_plain("".join(cells)):
-            return map(str.strip, cells)
-    return map(name, cells)
+    if column.dtype.kind in "iu" and not column.hasnans:
+        return pd.Index(column).astype(str)
+    if isinstance(column.dtype, pd.StringDtype) and not (column.hasnans or column.str.contains("[^!-&(-~]").any()):
+        return pd.Index(column)  # printable ASCII, with no space or apostrophe
+    return pd.Index([name(cell) for cell in column.tolist()], name=column.name, dtype=str)
 
 
 def _is_plain(text: str) -> bool:

@@ -1,16 +1,19 @@
-"""Labels from a column or a file of their own, matched to the points."""
+"""Labels from a column or a file of their own."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cvicube.files import cells, roles
+from cvicube.files import cells, names, roles
+from cvicube.files.features import read_points
 from cvicube.files.formats import read_sheet
+from cvicube.files.joins import Join, Key
 from cvicube.files.sheet import Hints, Sheet, count, some
-
-ROW = "row"  # the name of the index when the points have no ids
 
 
 def label_file(request: str) -> tuple[Path, str | None] | None:
@@ -21,102 +24,147 @@ def label_file(request: str) -> tuple[Path, str | None] | None:
     return None
 
 
+def read_label_sheet(path: Path, encoding: str | None) -> Sheet:
+    sheet = read_sheet(path, Hints(encoding=encoding, labels_only=True))
+    if len(sheet.frame) == 1 and sheet.frame.shape[1] > 2:  # all on one line
+        return replace(Sheet.of(sheet.source, pd.DataFrame({"1": sheet.frame.iloc[0].to_numpy()})), has_header=False)
+    return sheet
+
+
+@dataclass(frozen=True)
+class LabelTable:
+    """A table of labels, and how its rows meet the points: by a join or, if that is None, in order."""
+
+    sheet: Sheet
+    join: Join | None
+
+    def labelings(self, several: bool) -> list[str]:
+        """Return the column of labels or, if `several` may be had, all that could be."""
+        sheet = self.sheet
+        others = [name for name in sheet.frame if not self.join or name != self.join.theirs.name]
+        plain = [name for name in others if not names.names_ids(name) and name != sheet.id_column]
+        grouping = [name for name in plain if names.names_labels(name) or _groups_rows(sheet.frame[name])]
+        named = list(filter(names.names_labels, grouping))
+        has_rivals = several or any(map(names.hints_at_clustering, grouping))
+        alone = named if not has_rivals or all(map(names.is_label_name, named)) else []
+        for choice in (others, plain, grouping, alone):
+            if len(choice) == 1:
+                return choice
+        if several and grouping:
+            return grouping
+        raise ValueError(f"{sheet.source} has several columns ({some(others)}); choose one, as {sheet.source}:COLUMN")
+
+    def describe(self, columns: list[str]) -> str:
+        how = "matched in order" if self.join is None else "joined by id"
+        if self.join and self.join.ours.shares_name(self.join.theirs):
+            how = f"joined by {self.join.ours.name!r}"
+        which = f"column{'s' * (len(columns) > 1)} {some(map(repr, columns))}, " * (self.sheet.frame.shape[1] > 1)
+        return f"Labels from {self.sheet.source}: {which}{how}."
+
+    def glance(self, column: str, n: int) -> np.ndarray | None:
+        """Return the labels of all n points, unchecked, if the table has as many."""
+        labels = self.sheet.frame[column].to_numpy()
+        return labels[self.join.rows] if self.join else labels[-n:] if len(labels) in (n, n + 1) else None
+
+    def take(self, column: str, shape: tuple[int, int], kept: np.ndarray) -> pd.Series:
+        """Return the labels of the rows `kept` of a table of that shape."""
+        rows = self.joined_rows(kept) if self.join else self._rows_in_order(column, shape, kept)
+        return tidy(self.sheet.frame[column].iloc[rows], lambda row: self.sheet.place(rows[row], column))
+
+    def shares(self, shape: tuple[int, int], kept: np.ndarray) -> pd.DataFrame:
+        """Return the memberships of those rows: the numbers beside any ids and hard labels."""
+        sheet = self.sheet
+        reasons = roles.not_features(sheet, ())
+        hard = {name for name, why in reasons.items() if why != "labels" or names.is_label_name(name)}
+        clusters = [
+            name for name in sheet.frame if name != sheet.id_column and (name not in hard or not sheet.has_header)
+        ]
+        if not clusters:
+            raise ValueError(f"{sheet.source} has no column of memberships")
+        rows = self.joined_rows(kept) if self.join else self._rows_in_order(clusters[0], shape, kept)
+        mark = cells.decimal_mark(map(str, sheet.frame[clusters].head(100).to_numpy().flat))
+        return pd.DataFrame(read_points(replace(sheet, decimal=mark), clusters, {}).values[rows], columns=clusters)
+
+    def joined_rows(self, kept: np.ndarray) -> np.ndarray:
+        join, sheet = self.join, self.sheet
+        assert join
+        if join.in_step(kept):
+            return np.arange(len(kept))
+        if (row := join.repeated(kept)) is not None:
+            raise ValueError(
+                f"{sheet.place(row, join.theirs.name)}: the id {join.theirs.spellings[row]!r} appears twice"
+            )
+        if len(absent := kept[join.rows[kept] < 0]):
+            hint = "" if join.matched else f"; its ids are {some(join.theirs.spellings, 3)}"
+            ids = some(join.ours.spellings[absent])
+            raise ValueError(f"{sheet.source} has no label for {count(len(absent), 'row')}: {ids}{hint}")
+        return join.rows[kept]
+
+    def _rows_in_order(self, column: str, shape: tuple[int, int], kept: np.ndarray) -> np.ndarray:
+        labels, (n, width) = self.sheet.frame[column], shape
+        first = labels.iloc[0]
+        one_over = not self.sheet.has_header and len(labels) == n + 1
+        if one_over and not cells.number_like(str(first)) and (labels == first).sum() == 1:
+            return kept + 1  # a word that occurs once, on one line too many, is a header
+        if len(labels) == n:
+            return kept
+        if len(labels) == len(kept):
+            return np.arange(len(kept))
+        hint = ""
+        if len(gaps := np.flatnonzero(np.diff(labels.index) > 1)) and len(labels) < n:
+            hint = f"; line {labels.index[gaps[0]] + 1} is empty, so the label of row {gaps[0] + 2} is missing"
+        elif len(labels) == width:
+            hint = "; that is one for each column, so `transpose=True` may be what you want"
+        elif one_over:
+            hint = f"; if the first, {str(first)!r}, is a header, change it to 'label'"
+        raise ValueError(f"{self.sheet.source} has {count(len(labels), 'label')} for {count(n, 'row')}{hint}")
+
+
+def _groups_rows(column: pd.Series) -> bool:
+    """Whether a column holds repeated names or codes, unlike ids and measurements."""
+    numbers = Key("", column).numbers
+    if numbers is None:
+        return column.nunique() <= 0.8 * len(column)
+    return 0 < numbers.nunique() <= 0.8 * len(column) and roles.are_codes(np.unique(numbers.dropna().to_numpy(float)))
+
+
 def tidy(labels: pd.Series, place: Callable[[int], str]) -> pd.Series:
-    """Return the labels as integers if they all are, or else as text. `place` says where a missing one is."""
+    """Return the labels as integers if they all are, or else as text. `place` says where a faulty one is."""
     codes, spellings = pd.factorize(labels)
-    names = pd.Series([cells.name(spelling) for spelling in spellings], dtype=object)
-    lacking = np.append(names.isin(cells.MISSING), True)[codes]  # pandas codes a missing value as -1
+    texts = pd.Series([cells.name(spelling) for spelling in spellings], dtype=object)
+    lacking = np.append(texts.isin(cells.MISSING), True)[codes]  # pandas codes a missing value as -1
     if lacking.any():
         raise ValueError(f"{place(int(lacking.argmax()))}: the label is missing")
-    numbers = pd.to_numeric(names.str.replace("\u2212", "-").str.replace(r",0$", "", regex=True), errors="coerce")
+    numbers = pd.to_numeric(texts.str.replace("\u2212", "-").str.replace(r",0$", "", regex=True), errors="coerce")
     if ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all():
-        names = numbers.astype(np.int64)
-    return pd.Series(names.to_numpy()[codes], labels.index, name=labels.name)
+        return pd.Series(numbers.to_numpy(np.int64)[codes], labels.index, name=labels.name)
+    tidied = pd.Series(texts.to_numpy()[codes], labels.index, name=labels.name)
+    check_spellings(tidied.value_counts().to_dict(), lambda label: place(int((tidied == label).argmax())))
+    return tidied
 
 
-def read_labels(path: Path, column: str | None, whole: pd.DataFrame, kept: np.ndarray) -> tuple[pd.Series, str]:
-    """Return a file's labels for the rows of `whole` at the positions `kept`, and how they were matched."""
-    sheet = read_sheet(path, Hints(labels_only=True))
-    if len(sheet.frame) == 1 and sheet.frame.shape[1] > 2:  # all on one line
-        sheet = Sheet(sheet.source, pd.DataFrame({"1": sheet.frame.iloc[0].to_numpy()}), "row", has_header=False)
-        sheet.frame.index += 1
-    column = column and sheet.column(column)
-    sheet.id_column = sheet.id_column or _id_column(sheet, column, whole.index)
-    name = column or _label_column(sheet)
-    rows = _by_id(sheet, whole.index, kept)
-    how = "joined by id" if rows is not None else "matched in order"
-    rows = rows if rows is not None else _in_order(sheet, name, whole, kept)
-    labels = tidy(sheet.frame[name].iloc[rows], lambda row: sheet.place(rows[row], name))
-    return labels.set_axis(whole.index[kept]), f"column {name!r}, {how}" if sheet.frame.shape[1] > 1 else how
+def check_spellings(sizes: Mapping[Any, int], place: Callable[[str], str]) -> None:
+    """Refuse labels that look like two spellings of one, as each would be a cluster."""
+    sizes = {label: size for label, size in sizes.items() if isinstance(label, str)}
+    seen: dict[str, str] = {}
+    for label, size in sorted(sizes.items(), key=lambda item: -item[1]):
+        key = re.sub(r"(?<=[^\W\d])[\s_.-]+(?=\w)|[\s.,;]+$|^\s+", "", label.casefold())
+        other = seen.setdefault(key, label)
+        if other != label and len(key) <= 2 and 10 * size > sizes[other] and label.strip() != other.strip():
+            continue  # A and a, or AA and Aa, may well be two classes
+        if other == label and size == 1 and len(sizes) <= roles.MOST_CATEGORIES:
+            other = next((one for one in sizes if sizes[one] >= 10 and _is_slip(label, one)), label)
+        if other != label:
+            both = f"{label!r} ({count(size, 'point')}) and {other!r} ({count(sizes[other], 'point')})"
+            fix = "make them the same or, if they are two clusters, more different"
+            raise ValueError(f"{place(label)}: {both} look like one label spelt two ways; {fix}")
 
 
-def _id_column(sheet: Sheet, labels: str | None, points: pd.Index) -> str | None:
-    """Return the column that holds most of the points' ids or, failing that, the one that looks like ids."""
-    if sheet.frame.shape[1] == 1:
-        return None
-    others = [name for name in sheet.frame if name != labels and not roles.names_labels(name)]
-    if points.name in others:
-        return points.name
-    distinct = [name for name in others if sheet.frame[name].nunique() > 0.8 * len(sheet.frame)]
-    shared = {name: points.isin(sheet.frame[name].map(cells.name)).sum() for name in others[:50]}
-    best = max(distinct[:50], key=lambda name: (shared.get(name, 0), roles.names_ids(name)), default=None)
-    return best or next(
-        (name for name in others if roles.names_ids(name) or shared.get(name, 0) > len(points) / 2), None
-    )
-
-
-def _label_column(sheet: Sheet) -> str:
-    others = [name for name in sheet.frame if name != sheet.id_column]
-    for choice in (others, [n for n in others if not roles.names_ids(n)], list(filter(roles.names_labels, others))):
-        if len(choice) == 1:
-            return choice[0]
-    raise ValueError(f"{sheet.source} has several columns ({some(others)}); choose one, as {sheet.source}:COLUMN")
-
-
-def _by_id(sheet: Sheet, points: pd.Index, kept: np.ndarray) -> np.ndarray | None:
-    """Return each kept point's row in the sheet, or None if there are no ids to join by."""
-    if sheet.id_column is None:
-        return None
-    ids = pd.Index(sheet.frame[sheet.id_column].map(cells.name))
-    numbers = pd.to_numeric(ids, errors="coerce").to_numpy(float)
-    if isinstance(points, pd.RangeIndex) and sheet.id_column != ROW:
-        if roles.are_row_numbers(np.sort(numbers)) and not roles.are_row_numbers(numbers):
-            cause = f"column {sheet.id_column!r} holds row numbers out of order, and the data has no ids"
-            raise ValueError(f"{sheet.source}: {cause}; name it {ROW!r} to join by it (from 1), or remove it")
-        return None
-    names = points.astype(str)
-    if ids.equals(names[kept]):
-        return np.arange(len(kept))
-    if ids.equals(names):
-        return kept
-    if roles.are_row_numbers(numbers) and not names.isin(ids).any():
-        return None  # R and pandas number the rows of what they save
-    used = np.flatnonzero(ids.isin(names[kept]))
-    if ids[used].has_duplicates:
-        row = used[ids[used].duplicated().argmax()]
-        raise ValueError(f"{sheet.place(row, sheet.id_column)}: the id {ids[row]!r} appears twice")
-    rows = ids[used].get_indexer(names[kept])
-    if len(absent := names[kept][rows < 0]):
-        hint = "" if len(used) else f"; its ids are {some(ids, 3)} (--transpose or --id changes the data's)"
-        raise ValueError(f"{sheet.source} has no label for {count(len(absent), 'row')}: {some(absent)}{hint}")
-    return used[rows]
-
-
-def _in_order(sheet: Sheet, column: str, whole: pd.DataFrame, kept: np.ndarray) -> np.ndarray:
-    labels = sheet.frame[column]
-    first = labels.iloc[0]
-    one_over = not sheet.has_header and len(labels) == len(whole) + 1
-    if one_over and not cells.number_like(str(first)) and (labels == first).sum() == 1:
-        return kept + 1  # a word that occurs once, on one line too many, is a header
-    if len(labels) == len(whole):
-        return kept
-    if len(labels) == len(kept):
-        return np.arange(len(kept))
-    hint = ""
-    if len(gaps := np.flatnonzero(np.diff(labels.index) > 1)) and len(labels) < len(whole):
-        hint = f"; line {labels.index[gaps[0]] + 1} is empty, so the label of row {gaps[0] + 2} is missing"
-    elif len(labels) == whole.shape[1]:
-        hint = "; that is one for each column, so --transpose may be what you want"
-    elif one_over:
-        hint = f"; if the first, {str(first)!r}, is a header, change it to 'label'"
-    raise ValueError(f"{sheet.source} has {count(len(labels), 'label')} for {count(len(whole), 'row')}{hint}")
+def _is_slip(typed: str, meant: str) -> bool:
+    """Whether a word has one letter too many or too few, or two in each other's place. `ALL` is no slip for `AML`."""
+    if typed[:1] != meant[:1] or not all(re.fullmatch(r"[^\W\d][a-z]{2,}", word) for word in (typed, meant)):
+        return False
+    short, long = sorted([typed, meant], key=len)
+    dropped = (long[:i] + long[i + 1 :] for i in range(len(long)))
+    swapped = (long[:i] + long[i + 1] + long[i] + long[i + 2 :] for i in range(len(long) - 1))
+    return short in {*dropped, *swapped}

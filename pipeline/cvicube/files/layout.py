@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from cvicube.files.cells import MISSING, mostly_numbers, number_like
-from cvicube.files.roles import names_ids, names_labels
+from cvicube.files.names import may_name_a_summary, names_a_summary, names_ids, names_labels
 from cvicube.files.sheet import Hints
 
 SPACES = " "
 SEPARATORS = ("\t", ";", ",", "|", SPACES)
-_SUMMARY = re.compile(r"(?i)((grand |sub)?totals?|sum|mean|average):?")
 _SPOILT_VALUE = re.compile(r"(?<![\w.])\d+[.,\uff0e]\d")  # such as "about 2.5"
 _INTEGER = re.compile(r"-?\d+")
 
@@ -115,17 +114,19 @@ class Layout:
 
     def end(self, lines: Sequence[str]) -> int:
         """Return the position after the last row of data, leaving out totals and footnotes."""
-        end = len(lines)
+        end = settled = len(lines)
         while end > 2 and self.width > 1:
             row = self.cells(lines[end - 1])
             place, first = next(((j, cell) for j, cell in enumerate(row) if cell), (0, ""))
             above = [self.cells(line)[place : place + 1] for line in spread(lines[: end - 1], 8)]
-            summary = _SUMMARY.fullmatch(first) and [first] not in above if not number_like(first) else False
+            summary = may_name_a_summary(first) and [first] not in above
             remark = _filled(row) == 1 and (":" in first or (len(row) == 1 and " " in first))
             if not (summary or (remark and not number_like(first.split()[0]))):
                 break
             end -= 1
-        return end
+            if not summary or names_a_summary(first):
+                settled = end  # "SD" is a summary only below one such as "Mean"
+        return settled
 
     def lacks_corner(self, header: list[str]) -> bool:
         """Whether the header is R's, with no cell above the row names."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from string import ascii_letters, digits
-from typing import TextIO, overload
+from typing import overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from cvicube.core.arrays import Bools, Ints
 
 # A lone "" is not filler: it is how CSV writers spell a missing value in a single column.
 _FILLER = re.compile(r'(?!""$)[\s,;|"]*|```.*(?<!\d)')
+_PIECE = 2**17  # bytes that stay in the cache
 
 
 @dataclass(frozen=True)
@@ -20,19 +21,37 @@ class Lines(Sequence[str]):
     """The lines of a file that hold something, and their numbers."""
 
     source: str
-    utf8: bytearray
+    utf8: bytes
     starts: Ints
     stops: Ints  # where each line's newline is
     numbers: Ints
 
     @classmethod
-    def of(cls, source: str, file: TextIO) -> "Lines":
-        utf8, newlines = bytearray(), []
-        while piece := (file.read(2**16) + file.readline()).encode():  # small pieces stay in the cache
-            piece = piece if piece.endswith(b"\n") else piece + b"\n"
-            newlines.append(len(utf8) + np.flatnonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
-            utf8 += piece
-        edges = np.concatenate([[-1], *newlines])
+    def decoded(cls, source: str, content: bytes, encoding: str | None) -> "Lines":
+        """Take a file's bytes. `encoding` is for those that are not UTF-8, as data and labels may differ in it."""
+        if content.isascii() and b"\0" not in content[:100]:
+            return cls.of(source, content)
+        for name in ["utf-8", *filter(None, [encoding])]:
+            try:
+                text = content.decode(name)
+            except LookupError:
+                raise ValueError(f"unknown encoding {name!r}; give one such as cp1252, latin-1 or utf-16") from None
+            except UnicodeDecodeError as error:
+                at = error.start
+            else:
+                if (at := text.find("\0", 0, 10_000)) < 0:
+                    return cls.of(source, text.removeprefix("\ufeff").encode())
+        raise _not_text(source, content, at, encoding)
+
+    @classmethod
+    def of(cls, source: str, utf8: bytes) -> "Lines":
+        if b"\r" in utf8:
+            utf8 = utf8.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if not utf8.endswith(b"\n"):
+            utf8 += b"\n"
+        codes = np.frombuffer(utf8, np.uint8)
+        pieces = range(0, len(codes), _PIECE)
+        edges = np.concatenate([[-1], *(at + np.flatnonzero(codes[at : at + _PIECE] == ord("\n")) for at in pieces)])
         lines = cls(source, utf8, edges[:-1] + 1, edges[1:], np.arange(1, len(edges)))
         filler = ~lines.have(-1, digits)
         for place in (0, 1):  # a glance clears most lines
@@ -57,6 +76,12 @@ class Lines(Sequence[str]):
             return replace(self, starts=self.starts[part], stops=self.stops[part], numbers=self.numbers[part])
         return self.utf8[self.starts[part] : self.stops[part]].decode()
 
+    def rewritten(self, lines: list[str]) -> "Lines":
+        """Return other text under the same line numbers."""
+        encoded = [line.encode() + b"\n" for line in lines]
+        edges = np.cumsum([0, *map(len, encoded)])
+        return replace(self, utf8=b"".join(encoded), starts=edges[:-1], stops=edges[1:] - 1)
+
     def where(self, keep: ArrayLike) -> "Lines":
         keep = np.asarray(keep, dtype=bool)
         return self if keep.all() else self[keep]
@@ -66,13 +91,20 @@ class Lines(Sequence[str]):
         at = self.stops - 1 if place == -1 else np.minimum(self.starts + place, self.stops)
         return np.isin(np.arange(256), list(characters.encode()))[np.frombuffer(self.utf8, np.uint8)[at]]
 
-    def blocks(self, padding: str) -> Iterator[str]:
+    def blocks(self, padding: str) -> Iterator[bytes]:
         """Yield the text, many lines at a time, without the padding at the end of any line."""
         last = self.have(-1, padding)
         last[:-1] |= np.diff(self.numbers) > 1
         last[::1000] = last[-1] = True
-        runs = replace(self[last], starts=self.starts[np.roll(last, 1)])
-        return (run.rstrip(padding) for run in runs)
+        runs = zip(self.starts[np.roll(last, 1)].data, self.stops[last].data, strict=True)
+        return (self.utf8[start:stop].rstrip(padding.encode()) for start, stop in runs)
 
     def error(self, position: int, cause: str) -> ValueError:
         return ValueError(f"{self.source}, line {self.numbers[position]}: {cause}")
+
+
+def _not_text(source: str, content: bytes, at: int, encoding: str | None) -> ValueError:
+    line = content.count(b"\n", 0, at) + 1
+    likely = '`encoding="utf-16"`' if b"\0" in content[:100] else '`encoding="cp1252"` for Excel on Windows'
+    cause = f"the text is not {encoding or 'UTF-8'} (byte 0x{content[at]:02x})"
+    return ValueError(f"{source}, line {line}: {cause}; name its encoding, such as {likely}, or save it as UTF-8")

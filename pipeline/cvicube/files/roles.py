@@ -1,4 +1,4 @@
-"""Which columns name the points, which classify them, and which measure them."""
+"""Which columns name the points, which classify them, and which measure them. Each is judged by itself here."""
 
 import re
 from collections.abc import Collection
@@ -6,106 +6,159 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from cvicube.files import cells
+from cvicube.files import cells, names
 from cvicube.files.sheet import Sheet
 
-_ID = re.compile(r"(?i:(.*[\W_])?id|id[\W_]\D*|(row|sample|gene|cell|patient|subject|probe)id)|.*[a-z](ID|Id)")
-# These also name measurements (NO is a gas, a grid has rows), so their values must be distinct whole numbers too.
-_MAYBE_ID = re.compile(
-    r"(?i)unnamed:? [01](\.\d+)?|#|ids|index|idx|obs|case|name|barcode|(no|nr)\.?"
-    r"|(row|sample|gene|cell|patient|subject|probe)[\W_]?(names?|number|num|no|nr)?"
-)
-_LABEL = re.compile(
-    r"(?i)(label|cluster|group|target|partition)s?|class(es)?|(ground[\W_]?)?truth|category|species|cultivar|diagnosis"
-    r"|outcome|(cell[\W_]?|sub)?type|(y_)?(true|pred)|predicted|prediction|assignment|membership|batch|condition"
-)
-_MAYBE_LABEL = re.compile(
-    r"(?i)(?!.*(size|count))(.*[\W_])?(true|pred)?(labels?|class|cluster(s|ing)?|truth|k-?means|leiden|louvain|group$)"
-    r"(id|label)?([\W\d_].*)?"
-)
 ENOUGH_ROWS = 10  # in fewer, a measurement may well run 1, 2, 3
+MOST_CATEGORIES = 100
+
+# Roles that the table leaves open, so that the user must say.
+SERIAL_OR_MEASURED = "a measurement, or serial numbers"
+TEXT_OR_MEASURED = "a measurement stored as text, or codes"
+LABELS_OR_MEASURED = "a measurement, or the labels of a clustering"
+OPEN = (SERIAL_OR_MEASURED, TEXT_OR_MEASURED, LABELS_OR_MEASURED)
+
+# Text formats that a header gives away: the columns that it must have, and those that are then annotations.
+_KNOWN_HEADERS = [
+    ("chr(om(osome)?)?|seqnames|#chr(om)? start|chromstart end|chromend", "start|end|chromstart|chromend|length|width"),
+    ("gene_?id|gene|transcript_id|target_id|name (gene_|eff(ective)?_?)?length", "(gene_|eff(ective)?_?)?length|gc"),
+    ("fid iid pat mat", "fid|pat|mat|sex|phenotype"),  # PLINK
+    ("label group numotus", "label|numotus"),  # mothur
+]
 
 
-def names_ids(name: str) -> bool:
-    return bool(_ID.fullmatch(name) or _MAYBE_ID.fullmatch(name)) and not names_labels(name)
-
-
-def names_labels(name: str) -> bool:
-    return bool(_LABEL.fullmatch(name) or _MAYBE_LABEL.fullmatch(name))
-
-
-def is_label_name(name: str) -> bool:
-    """Whether the name alone settles it, as `class` does and `cluster_3` does not."""
-    return bool(_LABEL.fullmatch(name))
-
-
-def not_features(sheet: Sheet, labels: Collection[str]) -> dict[str, str]:
-    """Return the columns that are evidently not measurements, each with what it is instead."""
+def not_features(sheet: Sheet, labels: Collection[str], transpose: bool = False) -> dict[str, str]:
+    """Return the columns that are not evidently measurements, each with what it is instead."""
     frame = sheet.frame
     reasons = dict.fromkeys(sheet.annotations, "annotation") | dict.fromkeys(labels, "labels")
-    if sheet.axes:  # an expression format leaves nothing to guess
+    if sheet.axes or sheet.matrix:  # the format leaves nothing to guess
         return reasons
+    reasons = dict.fromkeys(_annotations(frame.columns[:12], transpose), "annotation") | reasons
     numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes], dtype=bool)
-    top = frame.iloc[:ENOUGH_ROWS].loc[:, numeric].to_numpy(float, na_value=np.nan)
+    top = frame.iloc[: 2 * ENOUGH_ROWS].loc[:, numeric].to_numpy(float, na_value=np.nan)
+    whole_and_distinct = (top == np.round(top)).all(axis=0) & (np.diff(np.sort(top, axis=0), axis=0) > 0).all(axis=0)
     suspects = ~numeric
-    suspects[numeric] = np.isnan(top).all(axis=0) | (top[:-1] + 1 == top[1:]).all(axis=0)  # empty, or counting
+    suspects[numeric] = np.isnan(top).all(axis=0) | whole_and_distinct
     suspects[-1] = True
-    for name, suspect in zip(frame.columns, suspects, strict=True):
-        if name not in reasons and (suspect or name == "y" or names_ids(name) or names_labels(name)):
-            reasons[name] = _reason(sheet, name)
+    beside_numbers = numeric.any()
+    for name, suspect in zip(frame.columns.tolist(), suspects, strict=True):
+        if name not in reasons and (suspect or name == "y" or names.names_ids(name) or names.names_labels(name)):
+            reasons[name] = _reason(sheet, name, sheet.typed and beside_numbers)
     return {name: reason for name, reason in reasons.items() if reason}
 
 
 def find_ids(sheet: Sheet, reasons: dict[str, str], taken: Collection[str]) -> str | None:
-    """Return the column that best names the rows. A few repeats are allowed, as among gene symbols."""
+    """Return the column that best names the rows."""
     ranks = {}
     for name, reason in reasons.items():
-        if name in taken or reason not in ("ids", "text", "row numbers") or names_labels(name):
-            continue
-        column = sheet.frame[name]
-        if column.nunique() > 0.8 * len(column):
-            automatic = reason == "row numbers" and not _ID.fullmatch(name)
-            ranks[name] = (automatic, not names_ids(name))
+        could = reason in ("ids", "text", "row numbers") or (reason == "annotation" and names.names_ids(name))
+        if could and name not in taken and not names.names_labels(name) and is_distinct(sheet.frame[name]):
+            automatic = reason == "row numbers" and not names.is_id_name(name)
+            ranks[name] = (automatic, not names.names_ids(name))
     return min(ranks, key=ranks.__getitem__, default=None)
+
+
+def is_distinct(column: pd.Series) -> bool:
+    """Whether the values could name the rows. A few repeats are allowed, as among gene symbols."""
+    top = column.iloc[:20_000]
+    return top.nunique() > 0.8 * len(top)
+
+
+def is_category(column: pd.Series) -> bool:
+    """Whether text sorts the rows into a few groups, unlike names, dates and remarks."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return True
+    groups = column.iloc[:20_000].dropna().unique()
+    is_date = len(groups) and re.match(r"\d{1,4}([-/.])\d\d?\1\d", str(groups[0]))
+    return column.dtype.kind == "O" and not is_date and len(groups) <= min(0.8 * len(column), MOST_CATEGORIES)
 
 
 def are_row_numbers(values: np.ndarray) -> bool:
     return values[0] in (0, 1) and bool((np.diff(values) == 1).all())
 
 
-def _reason(sheet: Sheet, name: str) -> str:
+def are_codes(distinct: np.ndarray) -> bool:
+    """Whether sorted distinct numbers run from -1, 0 or 1 as the labels of clusters do. One may be absent."""
+    return -1 <= distinct[0] <= 1 and np.ptp(distinct) <= len(distinct) and (distinct == np.round(distinct)).all()
+
+
+def are_text_codes(column: pd.Series) -> bool:
+    """Whether text that looks like numbers has no fraction or NA to show that it was meant as numbers."""
+    text = column.dropna()
+    return (
+        pd.api.types.infer_dtype(text) == "string" and not (text.isin(cells.MISSING) | text.str.contains(r"\.")).any()
+    )
+
+
+def _annotations(header: pd.Index, transpose: bool) -> list[str]:
+    found = []
+    for required, described in _KNOWN_HEADERS:
+        if all(any(re.fullmatch(pattern, name.lower()) for name in header) for pattern in required.split()):
+            found += [name for name in header if re.fullmatch(described, name.lower())]
+    # A gene's length or place is a measurement of the gene, unless the header is featureCounts', but never a sample.
+    is_format = transpose or header[0].lower() in ("geneid", "fid", "label")
+    return found if is_format else []
+
+
+def _reason(sheet: Sheet, name: str, text_is_typed: bool) -> str:
     column = sheet.frame[name]
-    if column.dtype.kind not in "iuf":
+    if column.dtype.kind in "mM":
+        return "dates"
+    is_text = column.dtype.kind not in "biuf"
+    if is_text:
         spellings = column.iloc[:: len(column) // 1000 + 1].dropna().astype(str).str.strip()
-        measured = cells.mostly_numbers(spellings) or cells.mostly_numbers(spellings.unique())  # say, many "ND"
-        if not measured and not spellings.isin(cells.MISSING).all():
-            return "text"
+        filled = spellings[~spellings.isin(cells.MISSING)]
+        if len(filled) and filled.str.lower().isin(cells.TRUTH_VALUES).all():
+            return "labels" if names.names_labels(name) else ""
+        if isinstance(column.dtype, pd.CategoricalDtype) or (len(filled) and not _measured(filled)):
+            return "labels" if names.names_labels(name) else "text"
     values = pd.to_numeric(column, errors="coerce").dropna().to_numpy(float)
     if not len(values) and (column.isna() | column.isin(cells.MISSING)).all():
         return "empty"
     if not len(values) and not column.dropna().astype(str).map(cells.number_like).any():
         return "text"
-    if is_label_name(name) and column.nunique() <= len(column) / 2:
+    if names.is_label_name(name) and column.nunique() <= len(column) / 2:
         return "labels"
-    if not len(values) or (values != np.round(values)).any():
-        return ""
-    distinct = len(np.unique(values))
-    if is_label_name(name) or (names_labels(name) and distinct <= min(max(2, len(column) / 2), 100)):
+    reason = _of_whole_numbers(sheet, name, values) if len(values) and (values == np.round(values)).all() else ""
+    if not reason and is_text and text_is_typed and are_text_codes(column):
+        return "text" if spellings.str.fullmatch(r"0\d+").any() else TEXT_OR_MEASURED
+    return reason
+
+
+def _measured(spellings: pd.Series) -> bool:
+    return cells.mostly_numbers(spellings.tolist()) or cells.mostly_numbers(spellings.unique())  # say, many "ND"
+
+
+def _of_whole_numbers(sheet: Sheet, name: str, values: np.ndarray) -> str:
+    n, distinct = len(sheet.frame), np.unique(values)
+    if names.is_label_name(name) or (names.names_labels(name) and len(distinct) <= min(max(2, n / 2), MOST_CATEGORIES)):
         return "labels"
-    counted = len(values) == len(column) and are_row_numbers(values)
-    if names_ids(name) and (_ID.fullmatch(name) or distinct == len(values) > 0.8 * len(column) or counted):
+    counted, all_differ = len(values) == n and are_row_numbers(values), len(distinct) == len(values) > 0.8 * n
+    of_people = names.names_people(name) and len(distinct) >= ENOUGH_ROWS  # each may have several rows
+    if names.names_ids(name) and (names.is_id_name(name) or all_differ or counted or of_people):
         return "row numbers" if counted else "ids"
-    if len(column) < ENOUGH_ROWS or sheet.frame.shape[1] == 1:
+    if n < ENOUGH_ROWS or sheet.frame.shape[1] == 1:
         return ""
-    if counted:
+    if counted and (names.is_automatic(name) or not names.names_a_measurement(name)):
         return "row numbers"
-    return "labels" if _unnamed_classes(sheet, name, values, distinct) else ""
+    if all_differ and _are_serial(values, distinct):
+        could_be_ranks = are_row_numbers(distinct) and name != sheet.frame.columns[0]
+        return SERIAL_OR_MEASURED if could_be_ranks or names.names_a_measurement(name) else "ids"
+    return _unnamed_classes(sheet, name, distinct)
 
 
-def _unnamed_classes(sheet: Sheet, name: str, values: np.ndarray, distinct: int) -> bool:
-    """Whether these are codes 1, 2, 3 beside finer measurements, in `y` or last in a table with no header."""
+def _are_serial(values: np.ndarray, distinct: np.ndarray) -> bool:
+    """Whether the numbers run in even steps, or lie so close that measurements would have repeated."""
+    expected_repeats = len(values) * (len(values) - 1) / 2 / (np.ptp(distinct) + 1)
+    return np.ptp(np.diff(values)) == 0 or np.ptp(distinct) < len(distinct) or expected_repeats > 12
+
+
+def _unnamed_classes(sheet: Sheet, name: str, distinct: np.ndarray) -> str:
+    """Judge codes 1, 2, 3 beside finer measurements, in `y` or last in a table with no header."""
     columns = sheet.frame.columns
     placed = name == columns[-1] if not sheet.has_header else name == "y" and "x" not in columns
-    if not (placed and values.min() <= 1 and np.ptp(values) <= distinct and 2 <= distinct <= len(values) / 3):
-        return False
-    return sheet.frame.iloc[:, :50].drop(columns=name, errors="ignore").nunique().median() > 2 * distinct
+    if not (placed and are_codes(distinct) and 2 <= len(distinct) <= len(sheet.frame) / 3):
+        return ""
+    if sheet.frame.iloc[:1000, :50].drop(columns=name, errors="ignore").nunique().median() <= 2 * len(distinct):
+        return ""
+    return LABELS_OR_MEASURED if name != "y" and distinct.tolist() == [0, 1] else "labels"

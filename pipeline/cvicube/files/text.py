@@ -1,10 +1,12 @@
 """Tables in plain text."""
 
+import csv
 import io
 import re
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain, zip_longest
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,13 +14,15 @@ import pandas as pd
 from cvicube.files import cells
 from cvicube.files.layout import SPACES, Layout, find_separator, split, spread
 from cvicube.files.lines import Lines
-from cvicube.files.roles import names_ids, names_labels
+from cvicube.files.names import names_ids, names_labels
 from cvicube.files.sheet import Hints, Sheet, column_names, count, some
 
 PIECE = 30_000  # lines parsed at a time
 
 
-def read_text(lines: Lines, hints: Hints, separator: str | None = None) -> Sheet:
+def read_text(
+    lines: Lines, hints: Hints, separator: str | None = None, read: Callable[..., Sheet] | None = None
+) -> Sheet:
     """Read a table that may have a title above it, totals below it, and any common separator and decimal mark."""
     if len(lines) > 1 and (declared := re.fullmatch(r'"?sep=(.)"?\W*', lines[0])):
         lines, separator = lines[1:], declared[1]
@@ -32,14 +36,14 @@ def read_text(lines: Lines, hints: Hints, separator: str | None = None) -> Sheet
         names = [""] * layout.lacks_corner(names) + names
         if len(names) < layout.filled:
             cause = f"the header has {count(len(names), 'name')}, but the rows below have {layout.filled} cells"
-            raise lines.error(header, f"{cause}; if this line is a title, give --no-header")
+            raise lines.error(header, f"{cause}; if this line is a title, give `header=False`")
         names += [""] * (layout.width - len(names))
 
     body = lines[start:end]
     comments = body.have(0, "#")
     comments[comments] = [len(split(line, separator)) != layout.width for line in body.where(comments)]
     body = body.where(~comments)
-    sheet = read_rows(body, column_names(names), separator, hints, least=min(layout.width, layout.filled))
+    sheet = (read or read_rows)(body, column_names(names), separator, hints, min(layout.width, layout.filled))
     sheet.has_header = header is not None
     spare = [name for name, given in zip(sheet.frame, names, strict=True) if not given or header is None]
     spare = [name for name in spare[:50] + spare[50:][-50:] if _is_empty(sheet.frame[name])]
@@ -51,15 +55,16 @@ def read_text(lines: Lines, hints: Hints, separator: str | None = None) -> Sheet
     if header is None:
         sheet.notes.append("There is no header, so the columns are numbered from 1.")
     elif cells.mostly_numbers(names[:50]):
-        sheet.notes.append(f"Line {lines.numbers[header]} is the header (if it is data, give --no-header).")
+        sheet.notes.append(f"Line {lines.numbers[header]} is the header (if it is data, give `header=False`).")
     return sheet
 
 
-def read_rows(rows: Lines, names: list[str], separator: str, hints: Hints, least: int = 0, quote: str = '"') -> Sheet:
+def read_rows(
+    rows: Lines, names: list[str], separator: str, hints: Hints, least: int = 0, quoted: bool = True
+) -> Sheet:
     """Read rows of data under known names. A row must have from `least` cells to one for each name."""
     if not rows:
         raise ValueError(f"{rows.source} has a header but no rows of data")
-    decimal = hints.decimal or ("." if hints.labels_only else _decimal_mark(rows, separator))
     asked = {name.strip().lower() for name in hints.text}
     spelt = [
         j
@@ -67,24 +72,29 @@ def read_rows(rows: Lines, names: list[str], separator: str, hints: Hints, least
         if hints.labels_only or name.lower() in asked or names_ids(name) or names_labels(name)
     ]
 
-    def parse(part: Lines) -> pd.DataFrame:
+    decimal = hints.decimal or ("." if hints.labels_only else _decimal_mark(rows, separator, spelt))
+
+    def parse(part: Lines, **options: Any) -> pd.DataFrame:
         return pd.read_csv(
             _stream(part, separator, len(names)),
             sep=r"\s+" if separator == SPACES else separator,
             header=None,
             decimal=decimal,
-            quotechar=quote,
+            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
             skipinitialspace=True,
             na_values=cells.MISSING,
             keep_default_na=False,
-            converters=dict.fromkeys(spelt, str.strip),
+            dtype=dict.fromkeys(spelt, str) or None,
             low_memory=False,
+            **options,
         ).iloc[1:]
 
     try:
         frame = _in_pieces(parse, rows)
     except pd.errors.ParserError as error:
-        raise _malformed(rows, len(names), separator, quote, error) from None
+        raise _malformed(rows, len(names), separator, error) from None
+    if lacking := [j for j in spelt if frame[j].hasnans]:  # NA may be a name, such as Namibia's
+        frame[lacking] = parse(rows, usecols=lacking, na_filter=False).fillna("").set_axis(frame.index)
     frame.columns = names
     if len(frame) == len(rows):
         frame.index = rows.numbers
@@ -92,7 +102,7 @@ def read_rows(rows: Lines, names: list[str], separator: str, hints: Hints, least
             if (found := len(split(rows[row], separator))) < least:
                 raise rows.error(row, f"{count(found, 'cell')} where other rows have {least}")
     else:  # some quoted cell runs over several lines
-        inside = np.cumsum([0] + [line.count(quote) for line in rows[:-1]]) % 2 == 1
+        inside = np.cumsum([0] + [line.count('"') for line in rows[:-1]]) % 2 == 1
         if len(frame) != (~inside).sum():
             raise rows.error(int(inside.argmax()) - 1, "a quotation mark is not closed")
         frame.index = rows.numbers[~inside]
@@ -124,19 +134,16 @@ def _is_empty(column: pd.Series) -> bool:
 
 def _stream(rows: Lines, separator: str, width: int) -> io.BytesIO:
     """Put a row of zeros first, so that pandas neither cuts a long row to fit nor makes an index of it."""
-    stream = io.BytesIO()
-    stream.write(separator.join("0" * width).encode())
-    stream.writelines(f"\n{block}".encode() for block in rows.blocks(padding=separator + " \t"))
-    stream.seek(0)
-    return stream
+    return io.BytesIO(b"\n".join([separator.join("0" * width).encode(), *rows.blocks(padding=separator + " \t")]))
 
 
-def _decimal_mark(rows: Lines, separator: str) -> str:
+def _decimal_mark(rows: Lines, separator: str, spelt: list[int]) -> str:
     """Return the mark that the numbers show or, if they leave it open, the usual one for this separator."""
     lines = spread(rows, 100)
     if separator == "," and not any('"' in line for line in lines):
         return "."
-    sample = [[cell.strip() for cell in split(line[:2000], separator)[:50]] for line in lines]
+    sample = [split(line[:2000], separator)[:50] for line in lines]
+    sample = [[cell.strip() for j, cell in enumerate(row) if j not in spelt] for row in sample]
     if mark := cells.decimal_mark(chain(*sample)):
         return mark
     usual = "," if separator == ";" else "."
@@ -146,14 +153,16 @@ def _decimal_mark(rows: Lines, separator: str) -> str:
         beside_hundreds = any(re.fullmatch(r"-?\d{3}", cell) for cell in column)
         if grouped and (beside_hundreds or ("," in grouped and usual == ".")):
             row = next(i for i, line in enumerate(rows) if grouped in line)
-            raise rows.error(row, f"{grouped!r} could have decimals or thousands; give the decimal mark with --decimal")
+            raise rows.error(
+                row, f"{grouped!r} could have decimals or thousands; give the decimal mark with `decimal=`"
+            )
         marked |= "," in grouped
     return "," if marked else "."
 
 
-def _malformed(rows: Lines, width: int, separator: str, quote: str, error: Exception) -> ValueError:
+def _malformed(rows: Lines, width: int, separator: str, error: Exception) -> ValueError:
     for position, line in enumerate(rows):
-        if line.count(quote) % 2 and "EOF" in str(error):
+        if line.count('"') % 2 and "EOF" in str(error):
             return rows.error(position, "a quotation mark is not closed")
         if len(found := split(line.rstrip(separator + " \t"), separator)) > width:
             cause = f"{len(found)} cells where other rows have {width}; column {width + 1} holds {found[width]!r}"

@@ -13,7 +13,7 @@ from cvicube.core.counts import whole_number
 from cvicube.core.seeds import rng_for, seed_for, seed_from
 from cvicube.geometry import Splits
 from cvicube.indices import Index, index
-from cvicube.tools.inputs import as_points
+from cvicube.tools.inputs import labelled_points
 
 MAX_K = 1_000
 
@@ -21,13 +21,17 @@ MAX_K = 1_000
 class Request:
     """One call of a tool: its checked data and seed, its options, and the notes that its result will show.
 
-    A tool starts with `Request("name", locals())`, so that no option can be missing from the record.
+    A tool starts with `Request("name", locals())`, so that no option can be missing from the record. Any
+    `labels`, such as a column's name or a Series, are kept out of the features and put in the points' order.
     """
 
-    def __init__(self, tool: str, arguments: Mapping[str, Any], min_points: int = 2) -> None:
+    def __init__(
+        self, tool: str, arguments: Mapping[str, Any], min_points: int = 2, labels: Iterable[Any] = ()
+    ) -> None:
         self.tool, self.seed = tool, seed_from(arguments["random_state"])
         self.options = {key: value for key, value in arguments.items() if key not in ("X", "random_state", "client")}
-        self.points = as_points(arguments["X"], arguments.get("metric", "euclidean"))
+        metric, reading = arguments.get("metric", "euclidean"), {key: arguments.get(key) for key in ("use", "columns")}
+        self.points, self.labels = labelled_points(arguments["X"], list(labels), metric, **reading)
         self.notes, self.steps = list(self.points.notes), list(self.points.steps)
         if self.points.n < min_points:
             raise ValueError(f"{tool} needs at least {min_points} points, and there are {self.points.n}")

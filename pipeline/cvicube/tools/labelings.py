@@ -8,74 +8,114 @@ import pandas as pd
 
 from cvicube.algorithms.foreign import attach
 from cvicube.core.arrays import Bools, Ints
+from cvicube.files.labels import check_spellings
+from cvicube.files.matrix import ROW
 from cvicube.geometry import Points, encode
 
 Noise = Literal["omit", "nearest", "singletons", "cluster"]
 
 
 class Labeling(NamedTuple):
-    labels: Ints  # of the points that are kept
+    labels: Ints  # of the points that are kept, for the indices that look at the points
     kept: Ints | None  # None if they all are
-    noise: float  # the share of all points
+    whole: Ints  # of every point, for the external indices
+    placed: Bools | None  # the points that are not noise; None if none is
+    sizes: dict[Hashable, int]  # of the clusters as they were given
+
+    @property
+    def noise(self) -> float:
+        """The share of all points."""
+        return 0.0 if self.placed is None else float(np.mean(~self.placed))
+
+    def among(self, points: Points) -> Points:
+        return points if self.kept is None else points.subset(self.kept)
+
+    def of(self, rows: Bools) -> "Labeling":
+        """Keep only these points."""
+        return self._replace(labels=encode(self.whole[rows]), kept=np.flatnonzero(rows))
+
+    def attached(self, points: Points) -> "Labeling":
+        """Keep every point, with noise in the nearest cluster."""
+        if self.placed is None or not self.placed.any():
+            return self
+        return self._replace(labels=attach(points, self.whole.copy(), ~self.placed), kept=None)
 
 
-def several(labels: Any, n: int) -> Mapping[Hashable, Any] | None:
-    """Return labelings by name, from a dict, a DataFrame's or array's columns, or a list. None if there is just one."""
-    if isinstance(labels, pd.DataFrame) and labels.columns.has_duplicates:
-        raise ValueError(f"two labelings are named {labels.columns[labels.columns.duplicated()][0]!r}")
-    if isinstance(labels, pd.DataFrame | Mapping):
-        return dict(labels.items())
-    if isinstance(labels, np.ndarray) and labels.ndim == 2 and labels.shape[1] > 1:
-        return dict(enumerate(labels if len(labels) != n else labels.T))
+def several(labels: Any, n: int | None = None) -> Mapping[Hashable, Any] | None:
+    """Return labelings by name, from a dict or list or, given n, from a table's columns. None if there is just one."""
+    if isinstance(labels, Mapping):
+        return dict(labels)
     if isinstance(labels, list | tuple) and labels and isinstance(labels[0], list | np.ndarray | pd.Series):
         return dict(enumerate(labels))
+    if n and isinstance(labels, pd.DataFrame):
+        if labels.columns.has_duplicates:
+            raise ValueError(f"two labelings are named {labels.columns[labels.columns.duplicated()][0]!r}")
+        return dict(labels.items())
+    if n and isinstance(labels, np.ndarray) and labels.ndim == 2 and labels.shape[1] > 1:
+        return dict(enumerate(labels if len(labels) != n else labels.T))
     return None
 
 
 def aligned(labels: Any, to: Any, what: str = "labels") -> Any:
-    """Put a Series in the order of a pandas object's rows, if both have ids. Anything else is matched in order."""
+    """Put pandas labels in the order of an index or of its owner, if both have ids. All else is matched in order."""
     if labels is None or isinstance(labels, str) or not hasattr(labels, "__iter__"):
         raise ValueError(f"{what} must hold one label a point, not {labels!r}")
-    if not isinstance(labels, pd.Series) or not isinstance(to, pd.DataFrame | pd.Series):
+    ids = to.index if isinstance(to, pd.DataFrame | pd.Series) else to
+    if not isinstance(labels, pd.Series | pd.DataFrame) or not isinstance(ids, pd.Index) or labels.index.equals(ids):
         return labels
-    if labels.index.equals(to.index):
-        return labels
-    if any(ids.equals(pd.RangeIndex(len(ids))) for ids in (labels.index, to.index)):
-        if labels.index.dtype.kind == to.index.dtype.kind and labels.index.sort_values().equals(to.index.sort_values()):
+    if any(map(_only_counts, (labels.index, ids))):
+        if labels.index.dtype.kind == ids.dtype.kind and labels.index.sort_values().equals(ids.sort_values()):
             fix = "give `.to_numpy()` to match in order, or `.loc[X.index]` to match by row number"
             raise ValueError(f"the {what} and the points number the same rows in different orders; {fix}")
         return labels
     if labels.index.has_duplicates:
         raise ValueError(f"{what}: the id {labels.index[labels.index.duplicated()][0]!r} appears twice")
-    if len(absent := to.index[~to.index.isin(labels.index)]):
+    if len(absent := ids[~ids.isin(labels.index)]):
         raise ValueError(f"{what}: there is none for the id {absent[0]!r}; give `.to_numpy()` to match in order")
-    return labels.loc[to.index]
+    return labels.loc[ids]
+
+
+def _only_counts(ids: pd.Index) -> bool:
+    return ids.equals(pd.RangeIndex(len(ids)) + (ids.name == ROW))
 
 
 def read_labeling(labels: Any, points: Points | int, noise: Noise, noise_label: Any, what: str = "labels") -> Labeling:
-    """`points` may be only their number."""
+    """`points` may be only their number. Under "omit", the external indices count noise as one more cluster."""
     labels = labels if hasattr(labels, "shape") else np.fromiter(labels, object)
     codes = encode(labels, points.n if isinstance(points, Points) else points, what)
-    if (unplaced := _unplaced(labels, noise_label)) is None:
-        return Labeling(codes, None, 0.0)
-    share = float(unplaced.mean())
+    values, counts = np.asarray(labels).ravel(), np.bincount(codes)
+    top = np.maximum.accumulate(codes if codes[:1000].max() < len(counts) - 1 else codes[:1000])
+    names = values[np.searchsorted(top, np.arange(len(counts)))].tolist()  # codes are in order of first appearance
+    sizes = dict(zip(names, counts.tolist(), strict=True))
+    if values.dtype.kind in "OUT":
+        check_spellings(sizes, lambda label: what)
+    # Among names, the noise label may be written as text.
+    marks = [] if noise_label is None else [one for one in {noise_label, str(noise_label)} if one in sizes]
+    if not marks:
+        return Labeling(codes, None, codes, None, sizes)
+    placed = ~np.isin(codes, [names.index(one) for one in marks])
+    labeling = Labeling(codes, None, codes, placed, {name: size for name, size in sizes.items() if name not in marks})
     if noise == "omit":
-        return Labeling(encode(codes[~unplaced]), np.flatnonzero(~unplaced), share)
+        return labeling.of(placed)
     if noise == "singletons":
-        codes = encode(np.where(unplaced, -1 - np.arange(len(codes)), codes))
+        codes = encode(np.where(placed, codes, -1 - np.arange(len(codes))))
     elif noise == "nearest":
         if not isinstance(points, Points):
             raise ValueError("noise can join the nearest cluster only if the points are given")
-        codes = attach(points, codes, unplaced)
-    return Labeling(codes, None, share)
+        codes = labeling.attached(points).labels
+    return labeling._replace(labels=codes, whole=codes)
 
 
-def _unplaced(labels: Any, noise_label: Any) -> Bools | None:
-    """Return which points are noise, if any is. Among names, the noise label may be written as text."""
-    if noise_label is None:
+def on_same_points(labelings: dict[Hashable, Labeling], points: Points, omit: bool) -> dict[Hashable, Labeling] | None:
+    """Return labelings that leave out different points as ones that can be compared, or None if they already can.
+
+    Noise joins its nearest cluster or, with `omit`, what is noise in any labeling is left out of all.
+    """
+    placed = [np.ones(points.n, bool) if one.placed is None else one.placed for one in labelings.values() if one.sizes]
+    if all(np.array_equal(one, placed[0]) for one in placed):
         return None
-    values = np.asarray(labels).ravel()
-    unplaced = values == noise_label
-    if values.dtype.kind in "OUT":
-        unplaced |= values == str(noise_label)
-    return unplaced if np.count_nonzero(unplaced) else None
+    common = np.logical_and.reduce(placed)
+    return {
+        name: (one.of(common) if omit else one.attached(points)) if one.sizes else one
+        for name, one in labelings.items()
+    }

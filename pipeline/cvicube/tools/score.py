@@ -1,104 +1,178 @@
 """Scoring a clustering that the user already has."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, get_args
+import warnings
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 import pandas as pd
 
 from cvicube import algorithms
-from cvicube.algorithms import Algorithm
-from cvicube.core.arrays import Ints
 from cvicube.core.names import one_of
-from cvicube.core.seeds import RandomState, rng_for, seed_for, seed_from
-from cvicube.core.status import Status, Undefined, as_undefined
-from cvicube.geometry import Agreement, Partition, Points, Resampling, Splits, encode
-from cvicube.indices import Index, index, measure
-from cvicube.indices.defaults import check_limits
-from cvicube.tools.inputs import as_points
-from cvicube.tools.labelings import Labeling, Noise, aligned, read_labeling, several
-from cvicube.tools.selection import choose, one_index, selection
+from cvicube.core.seeds import RandomState, seed_from
+from cvicube.core.status import Status, Undefined
+from cvicube.files.sheet import Names
+from cvicube.geometry import Partition, Points, encode
+from cvicube.geometry.memberships import as_memberships
+from cvicube.geometry.metrics import Metric
+from cvicube.indices import index, measure
+from cvicube.tools.inputs import labelled_points
+from cvicube.tools.labelings import Labeling, Noise, aligned, on_same_points, read_labeling, several
+from cvicube.tools.measuring import ALL_NOISE, Measured, Measurer
+from cvicube.tools.selection import Selection, choose, selection
 
-_ALL_NOISE = "every point is noise"
+if TYPE_CHECKING:
+    from distributed import Client
+
 _NOISE = get_args(Noise)
+_FATES = {
+    "omit": "were left out",
+    "nearest": "joined their nearest cluster",
+    "singletons": "count as clusters of one",
+    "cluster": "count as one cluster",
+}
 
 
 def score(
     X: Any,
-    labels: Any,
+    labels: Any = None,
     truth: Any = None,
     indices: Any = None,
-    metric: Any = "euclidean",
+    metric: Metric = "euclidean",
     *,
+    use: str | None = None,
+    columns: Names | None = None,
     algorithm: Any = None,
-    noise: Noise = "omit",
-    noise_label: Any = -1,
+    memberships: Any = None,
+    annotation: Any = None,
+    noise: Noise | None = None,
+    noise_label: Hashable = -1,
     random_state: RandomState = 0,
+    client: "Client | None" = None,
 ) -> Any:
-    """Score a clustering. Return a Series by index name, in which NaN means undefined.
+    """Score a clustering, or several side by side.
 
-    `X` has a row a point; with `metric="precomputed"` it is their distances, and for external indices it may be None.
-    `labels` are of any type. Several labelings, as a dict, DataFrame or list, give a DataFrame with a column for each.
-    `truth` adds the external indices, and `algorithm` those that cluster again. Without `indices`, every index is
-    computed that applies and is affordable. Points labelled `noise_label` are left out (`noise="omit"`), join the
-    "nearest" cluster, or count as "singletons" or as one "cluster".
+    Parameters
+    ----------
+    X : array, sparse matrix, DataFrame, AnnData, Table or None
+        A row for each point or, with ``metric="precomputed"``, their distances. External indices do without it.
+    labels : array-like, str, or a dict, list or DataFrame of them
+        A label of any type for each point, or the name of a column of `X` or of its `obs`.
+    truth : array-like or str, optional
+        The true classes, which add the external indices.
+    indices : str, Index, callable or a list of them, optional
+        By default, all that apply and are affordable, with estimates where all pairs would be slow. A named index is
+        always exact.
+    metric : str or callable
+        One of SciPy's, "gower", "spearman", "abs_cosine", "abs_correlation" or "precomputed".
+    use : str, optional
+        An AnnData's "X", "raw", layer or embedding. By default "X_pca", if it is there.
+    columns : str or list of str, optional
+        A DataFrame's features. By default, all but ids, text, labels and other clusterings.
+    algorithm : str, Algorithm, estimator or callable, optional
+        What made the labels, which adds the indices that cluster again. A Pipeline's clusters are judged after its
+        earlier steps.
+    memberships : array-like, optional
+        Each point's share in each cluster, which adds the fuzzy indices. Without `labels`, the greatest is the label.
+    annotation : path, dict, Series or DataFrame, optional
+        The functional classes of the rows, by id, which add the biological indices.
+    noise : {"omit", "nearest", "singletons", "cluster"}, optional
+        What becomes of noise. By default it is left out, but joins its nearest cluster where labelings differ in it.
+        External indices count every point: noise is one more cluster unless another way than "omit" is asked for.
+    noise_label : hashable
+        The label that marks noise.
+    random_state : int, Generator or None
+        Seeds the resampling and the estimates.
+    client : distributed.Client, optional
+        Spreads long passes over the pairs.
 
-    The result's `attrs` hold `greater_is_better`, `undefined` and `left_out` (the last two with reasons) by index, and
-    the share of `noise`. With several labelings, `undefined` and `noise` are by labeling first.
+    Returns
+    -------
+    pandas.Series or pandas.DataFrame
+        The values by index, with a column for each of several labelings. NaN means undefined. Its `attrs` hold
+        `greater_is_better`, `left_out`, `notes` and `steps`, and, by labeling if there are several, `k`, `sizes`,
+        `noise`, `undefined` and `standard_errors`.
 
-    >>> float(score([0, 1, 10, 11], ["a", "a", "b", "b"])["calinski_harabasz"])
-    200.0
+    Examples
+    --------
+    >>> scores = score([0, 1, 10, 11], ["a", "a", "b", "b"])
+    >>> float(scores["calinski_harabasz"]), scores.attrs["sizes"]
+    (200.0, {'a': 2, 'b': 2})
     """
-    if X is None and truth is None:
-        raise ValueError("give the points, the true labels, or both")
-    points = None if X is None else as_points(X, metric)
-    classes = None if truth is None else encode(aligned(truth, X, "truth"), points.n if points else None, "true labels")
-    n, rows = (points.n, X) if points else (len(np.asarray(classes)), truth)
-    if (given := several(labels, n)) == {}:
-        raise ValueError("there are no labelings to score")
-    noise, labelings = one_of("way to treat noise", noise, _NOISE), {}
-    for name, one in ({None: labels} if given is None else given).items():
-        what = "labels" if given is None else f"labels in {name!r}"
-        labelings[name] = read_labeling(aligned(one, rows, what), points or n, noise, noise_label, what)
-    refit, seed = None if algorithm is None else algorithms.algorithm(algorithm), seed_from(random_state)
+    seed, way = seed_from(random_state), one_of("way to treat noise", noise or "omit", _NOISE)
+    points, given, classes, memberships = _matched(X, labels, truth, memberships, metric, use, columns)
+    refit = None if algorithm is None else algorithms.algorithm(algorithm)
+    if refit and points:
+        refit, points = refit.unwrapped(points, seed)
+    is_one, among = list(given) == [None], points or len(np.asarray(classes))
+    labelings = {
+        name: read_labeling(one, among, way, noise_label, "labels" if is_one else f"labels in {name!r}")
+        for name, one in given.items()
+    }
+    compared = on_same_points(labelings, points, omit=bool(noise)) if points and way == "omit" and not is_one else None
+    labelings = compared or labelings
 
-    chosen, left_out = choose(indices, points, labelings.values())
-    values, problems = {}, {}
-    for name, labeling in labelings.items():
-        values[name], problems[name] = _measure(chosen.indices, points, labeling, classes, refit, seed)
-    if any(problems.values()):
-        skipped = _skipped_by_all(list(problems.values()))
-        if skipped and indices is not None:
-            raise ValueError("{}: {}".format(*next(iter(skipped.items()))))
-        kept = [i for i, one in enumerate(chosen.indices) if one.name not in skipped]
-        values = {name: [column[i] for i in kept] for name, column in values.items()}
-        chosen, left_out = selection(*(chosen.indices[i] for i in kept)), left_out | skipped
+    chosen, left_out, estimated = choose(indices, points, labelings.values(), annotation)
+    measurer = Measurer(chosen.indices, points, classes, refit, seed, estimated, client)
+    measured = {name: measurer(labeling, memberships) for name, labeling in labelings.items()}
+    if skipped := _skipped_by_all(list(measured.values())):
+        annotated = {one.name for one in chosen.indices if one.needs == "annotation" and annotation is not None}
+        for name in skipped:
+            if indices is not None or (
+                name in annotated and chosen.indices[chosen.names.get_loc(name)].kind == "internal"
+            ):
+                raise ValueError(f"{name}: {skipped[name]}")
+        chosen, measured = _without(skipped, chosen, measured)
 
-    undefined = {name: {i: str(why) for i, why in its.items() if i not in left_out} for name, its in problems.items()}
-    shares = {name: labeling.noise for name, labeling in labelings.items()}
-    attrs = {"greater_is_better": dict(chosen.greater_is_better), "left_out": left_out}
-    if given is None:
-        result = pd.Series(np.array(values[None]), chosen.names.view(), copy=False)
-        result.attrs = attrs | {"undefined": undefined[None], "noise": shares[None]}
+    notes = [
+        *(points.notes if points else ()),
+        *_noise_notes(labelings, way, bool(compared), noise, classes is not None),
+    ]
+    shared = {"greater_is_better": dict(chosen.greater_is_better), "left_out": left_out | skipped}
+    shared |= {"notes": notes, "steps": list(points.steps if points else ())}  # type: ignore[dict-item]
+    each = {name: _facts(labelings[name], one) for name, one in measured.items()}
+    if is_one:
+        result = pd.Series(np.array(measured[None].values), chosen.names.view(), copy=False)
+        result.attrs = shared | each[None]
     else:
-        result = pd.DataFrame(values, chosen.names.view())
-        result.attrs = attrs | {"undefined": undefined, "noise": shares}
+        result = pd.DataFrame({name: one.values for name, one in measured.items()}, chosen.names.view())
+        result.attrs = shared | {
+            key: {name: its[key] for name, its in each.items()} for key in next(iter(each.values()))
+        }
     return result
 
 
-def silhouette_widths(X: Any, labels: Any, metric: Any = "euclidean", *, noise_label: Any = -1) -> pd.Series:
-    """Return each point's silhouette width, from -1 to 1, under a DataFrame's own row names. Noise is left out as NaN.
+def silhouette_widths(
+    X: Any,
+    labels: Any,
+    metric: Metric = "euclidean",
+    *,
+    use: str | None = None,
+    columns: Names | None = None,
+    noise_label: Hashable = -1,
+) -> pd.Series:
+    """Return each point's silhouette width, from -1 to 1.
 
+    Parameters
+    ----------
+    X, labels, metric, use, columns, noise_label
+        As in `score`, for one labeling.
+
+    Returns
+    -------
+    pandas.Series
+        The widths under the rows' own names. Noise is left out, as NaN.
+
+    Examples
+    --------
     >>> silhouette_widths([0, 1, 10], [0, 0, 1]).round(2).tolist()
     [0.9, 0.89, 0.0]
     """
-    points = as_points(X, metric)
-    labeling = read_labeling(aligned(labels, X), points, "omit", noise_label)
+    points, (labels,) = labelled_points(X, [labels], metric, use=use, columns=columns)
+    labeling = read_labeling(aligned(labels, None), points, "omit", noise_label)
     if not len(labeling.labels):
-        raise Undefined(_ALL_NOISE, Status.TOO_FEW_POINTS)
-    partition = Partition(_kept(points, labeling), labeling.labels)
+        raise Undefined(ALL_NOISE, Status.TOO_FEW_POINTS)
+    partition = Partition(labeling.among(points), labeling.labels)
     for problem in measure([index("silhouette")], partition).problems.values():
         raise ValueError(f"the silhouette is undefined: {problem}") from problem
     widths = np.full(points.n, np.nan)
@@ -106,70 +180,91 @@ def silhouette_widths(X: Any, labels: Any, metric: Any = "euclidean", *, noise_l
     return pd.Series(widths, points.ids, name="silhouette")
 
 
-def scorer(index: Any = "silhouette", metric: Any = "euclidean") -> "Scorer":
-    """Return an index as the `scoring` of scikit-learn's `GridSearchCV`: greater is better, and undefined is NaN.
-
-    No candidate gains by calling points noise. They join their nearest cluster, and their share of the score is what
-    shuffled labels would get.
-    """
-    return Scorer(one_index(index), metric)
-
-
-@dataclass(frozen=True)
-class Scorer:
-    index: Index
-    metric: Any
-
-    def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
-        from sklearn.base import clone
-
-        found = estimator.predict(X) if hasattr(estimator, "predict") else clone(estimator).fit_predict(X)
-        points = as_points(X, self.metric)
-        labels, _, noise = read_labeling(found, points, "nearest", -1)
-        truth = np.asarray(y) if self.index.kind == "external" and y is not None else None
-        algorithm = estimator if self.index.kind == "relative" else None
-
-        def oriented(labels: Ints) -> float:
-            value = float(score(points, labels, truth, self.index, algorithm=algorithm).iloc[0])
-            return value if self.index.greater_is_better else -value
-
-        value = oriented(labels)
-        return value - noise * max(value - oriented(rng_for("chance").permutation(labels)), 0) if noise else value
-
-
-def _measure(
-    indices: Sequence[Index],
-    points: Points | None,
-    labeling: Labeling,
-    truth: Ints | None,
-    algorithm: Algorithm | None,
-    seed: int,
-) -> tuple[list[float], dict[str, Undefined]]:
-    labels = labeling.labels
-    if not len(labels):
-        return [math.nan] * len(indices), {one.name: Undefined(_ALL_NOISE, Status.TOO_FEW_POINTS) for one in indices}
-    partition = agreement = resampling = None
-    if truth is not None:
-        agreement = Agreement(truth if labeling.kept is None else encode(truth[labeling.kept]), labels)
-    if points is not None:
-        points = _kept(points, labeling)
-        partition = Partition(points, labels)
-        if points.n > 5_000:
-            check_limits(indices, partition)
-        if algorithm is not None:
-            k = algorithm.k or partition.k
-            resampling = Resampling(
-                Splits(points, seed_for(seed)), labels, lambda views: algorithm.fit(views, k).labels
-            )
-    values, problems = measure(indices, partition, agreement, resampling)
-    return values, {indices[i].name: as_undefined(indices[i].name, problem) for i, problem in problems.items()}
+def _matched(
+    X: Any, labels: Any, truth: Any, memberships: Any, metric: Any, use: str | None, columns: Names | None
+) -> tuple[Points | None, Mapping[Hashable, Any], Any, Any]:
+    """Return the points, and in their order the labelings by name (None if there is one), classes and memberships."""
+    if X is None and truth is None:
+        raise ValueError("give the points, the true labels, or both")
+    if labels is None and memberships is None:
+        raise ValueError("labels must hold one label a point, not None")
+    if isinstance(labels, list) and labels and _are_columns(labels, X):
+        labels = dict(zip(labels, labels, strict=True))
+    if (given := several(labels)) == {}:
+        raise ValueError("there are no labelings to score")
+    parts = [truth, memberships, *([labels] if given is None else given.values())]
+    if X is None:
+        points, parts = None, [None if one is None else aligned(one, truth) for one in parts]
+    else:
+        points, parts = labelled_points(X, parts, metric, use=use, columns=columns)
+        _warn_of_guesses(points, X)
+    truth, memberships, *parts = parts
+    classes = None if truth is None else encode(truth, points.n if points else None, "true labels")
+    n = points.n if points else len(np.asarray(classes))
+    shares = None if memberships is None else as_memberships(memberships, n)
+    if labels is None and shares is not None:
+        parts = [np.asarray(getattr(memberships, "columns", range(shares.shape[1])))[shares.argmax(axis=1)]]
+    given = several(parts[0], n) if given is None else dict(zip(given, parts, strict=True))
+    if given == {}:
+        raise ValueError("there are no labelings to score")
+    if given and shares is not None and len(given) > 1:
+        raise ValueError("memberships belong to one clustering, and several were given")
+    return points, given or {None: parts[0]}, classes, shares
 
 
-def _kept(points: Points, labeling: Labeling) -> Points:
-    return points if labeling.kept is None else points.subset(labeling.kept)
+def _are_columns(names: list[Any], X: Any) -> bool:
+    table = getattr(X, "obs", X)
+    return isinstance(table, pd.DataFrame) and len(names) != len(table) and all(isinstance(one, str) for one in names)
 
 
-def _skipped_by_all(problems: list[dict[str, Undefined]]) -> dict[str, str]:
+def _warn_of_guesses(points: Points, X: Any) -> None:
+    """A Series does not show its notes, and no column should be left out unseen."""
+    if isinstance(X, pd.DataFrame) and any(note.startswith(("Ignored", "Left out")) for note in points.notes):
+        warnings.warn(" ".join(points.notes), stacklevel=4)
+
+
+def _skipped_by_all(measured: list[Measured]) -> dict[str, str]:
     """Return the reason for each index that applies to none of the labelings."""
-    skipped = [{name: str(why) for name, why in its.items() if why.status == Status.SKIPPED} for its in problems]
+    skipped = [
+        {name: str(why) for name, why in one.undefined.items() if why.status == Status.SKIPPED} for one in measured
+    ]
     return {name: why for name, why in skipped[0].items() if all(name in its for its in skipped)}
+
+
+def _without(
+    skipped: Mapping[str, str], chosen: Selection, measured: dict[Hashable, Measured]
+) -> tuple[Selection, dict[Hashable, Measured]]:
+    kept = [i for i, one in enumerate(chosen.indices) if one.name not in skipped]
+    return selection(*(chosen.indices[i] for i in kept)), {
+        name: Measured([values[i] for i in kept], {i: why for i, why in undefined.items() if i not in skipped}, errors)
+        for name, (values, undefined, errors) in measured.items()
+    }
+
+
+def _facts(labeling: Labeling, measured: Measured) -> dict[str, Any]:
+    return {
+        "k": len(labeling.sizes),
+        "sizes": labeling.sizes,
+        "noise": labeling.noise,
+        "undefined": {name: str(why) for name, why in measured.undefined.items()},
+        "standard_errors": measured.standard_errors,
+    }
+
+
+def _noise_notes(
+    labelings: Mapping[Hashable, Labeling], way: str, differ: bool, asked: Noise | None, has_truth: bool
+) -> list[str]:
+    fate = _FATES["nearest" if differ and not asked else way]
+    notes = [
+        f"{'' if name is None else f'In {name}, '}{100 * one.noise:.3g}% of the points are noise, and {fate}."
+        for name, one in labelings.items()
+        if one.placed is not None
+    ]
+    if differ and asked:
+        common = max(len(one.labels) for one in labelings.values())
+        notes.append(f"The labelings are compared on the {common:,} points that none of them calls noise.")
+    elif differ:
+        notes.append('So all are scored on the same points; `noise="omit"` keeps only those that none calls noise.')
+    if notes and has_truth and way == "omit":
+        notes.append("The external indices count every point, with noise as one more cluster.")
+    return notes

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import cvicube
-from cvicube.cli.arguments import Indices, check_output, names_in, option
+from cvicube.cli.arguments import Indices, Params, check_output, configured, names_in, option
+from cvicube.cli.data import as_flags
 from cvicube.cli.tool import Format, Run, save, tool_command
 
 if TYPE_CHECKING:
@@ -19,16 +20,28 @@ Noise = StrEnum("Noise", ["omit", "nearest", "singletons", "cluster"])
 _WHERE = "COLUMN_OR_FILE"
 
 
-@tool_command(app, omit=["workers", "output", "plot", "report"])
+@tool_command(app, omit=["output", "plot", "report"])
 def score(
     run: Run,
-    labels: Annotated[list[str], option(metavar=_WHERE, help="The clustering. Repeat it to compare several.")],
+    labels: Annotated[
+        list[str] | None,
+        option(metavar=_WHERE, help="The clustering. Repeat it, or give a file of several, to compare."),
+    ] = None,
     truth: Annotated[str | None, option(metavar=_WHERE, help="True classes, for the external indices.")] = None,
     indices: Indices = None,
     algorithm: Annotated[
         str | None, option(metavar="NAME", help="What made the labels, for the indices that cluster again.")
     ] = None,
-    noise: Annotated[Noise, option(help="What to do with noise points.")] = Noise.omit,
+    params: Params = None,
+    memberships: Annotated[
+        Path | None, option(metavar="FILE", help="Each point's share in each cluster, for the fuzzy indices.")
+    ] = None,
+    annotation: Annotated[
+        Path | None, option(metavar="FILE", help="The rows' functional classes, for the biological indices.")
+    ] = None,
+    noise: Annotated[
+        Noise | None, option(help="What to do with noise: by default omit, or nearest where labelings differ in it.")
+    ] = None,
     noise_label: Annotated[str, option(metavar="LABEL", help="The label that marks noise.")] = "-1",
     widths: Annotated[Path | None, option(metavar="OUT.csv", help="Save each point's silhouette width.")] = None,
 ) -> None:
@@ -38,23 +51,42 @@ def score(
     from cvicube.files import write_csv
     from cvicube.report import plain
 
+    if not (labels or memberships):
+        raise ValueError("give the clustering with --labels, as a column of FILE or a file of its own")
     check_output(widths, run.overwrite)
-    table = run.read([*labels, truth])
-    labelings, classes = {name: table.labels[name] for name in labels}, None if truth is None else table.labels[truth]
+    table = run.read([truth], labelings=labels or (), memberships=memberships)
+    labelings = table.labelings or {"cluster": table.memberships.idxmax(axis=1)}  # type: ignore[union-attr]
     marker = int(noise_label) if noise_label.removeprefix("-").isdecimal() else noise_label
-    options: dict[str, Any] = {"algorithm": algorithm, "noise": noise.value, "noise_label": marker}
-    scores = cvicube.score(
-        table.data, labelings, classes, names_in(indices), run.metric, random_state=run.seed, **options
-    )
+    options: dict[str, Any] = {"algorithm": configured(algorithm, params), "noise": noise, "noise_label": marker}
+    options |= {"memberships": table.memberships, "annotation": annotation}
+    scores = run.compute(cvicube.score, table, labelings, truth, names_in(indices), **options)
+
+    typer.echo("\n".join(_sizes(name, its, len(labelings)) for name, its in scores.attrs["sizes"].items()), err=True)
     typer.echo(_json(scores) if run.format == Format.json else _table(scores, run.format))
-    for note in [*_notes(scores, noise), *plain.left_out(scores.attrs["left_out"])]:
-        typer.echo(plain.paragraph(note), err=True)
+    left_out = {name: why for name, why in scores.attrs["left_out"].items() if _is_general(name)}
+    for note in [*scores.attrs["notes"], *plain.left_out(left_out)]:
+        typer.echo(plain.paragraph(as_flags(note)), err=True)
     if widths:
         each = {
-            name: cvicube.silhouette_widths(table.data, one, run.metric, noise_label=marker)
+            name: cvicube.silhouette_widths(table, one, run.metric, noise_label=marker)
             for name, one in labelings.items()
         }
-        save(widths, lambda path: write_csv(pd.DataFrame(each) if len(each) > 1 else each[labels[0]], path, index=True))
+        frame = pd.DataFrame(each) if len(each) > 1 else each.popitem()[1]
+        save(widths, lambda path: write_csv(frame, path, index=True))
+
+
+def _is_general(name: str) -> bool:
+    """Whether the index is missed by those who have neither memberships nor annotations."""
+    return cvicube.index(name).needs not in ("memberships", "annotation")
+
+
+def _sizes(name: str, sizes: dict[Any, int], labelings: int) -> str:
+    from cvicube.files.sheet import count
+
+    ranked = sorted(sizes.items(), key=lambda item: -item[1])
+    shown = [f"{label} ({size:,})" for label, size in ranked]
+    shown = shown if len(shown) <= 20 else [*shown[:10], "...", *shown[-5:]]
+    return f"{name}: " * (labelings > 1) + count(len(sizes), "cluster") + f", with sizes: {', '.join(shown)}."
 
 
 def _table(scores: "pd.DataFrame", format: Format) -> str:
@@ -63,35 +95,31 @@ def _table(scores: "pd.DataFrame", format: Format) -> str:
     from cvicube.files import csv_text
     from cvicube.report import plain
 
-    undefined, is_one, about = scores.attrs["undefined"], scores.shape[1] == 1, []
+    is_one, is_csv, errors = scores.shape[1] == 1, format == Format.csv, scores.attrs["standard_errors"]
+    remarks = scores.attrs["undefined"]
+    if not is_csv:
+        estimates = {
+            name: {i: f"estimate, ± {e:.2g} (standard error)" for i, e in its.items()} for name, its in errors.items()
+        }
+        remarks = {name: its | estimates[name] for name, its in remarks.items()}
+    about = []
     for index, greater in scores.attrs["greater_is_better"].items():
-        reasons = [f"{name}: " * (not is_one) + its[index] for name, its in undefined.items() if index in its]
-        about.append(("greater" if greater else "smaller", "; ".join(reasons)))
-    beside = pd.DataFrame(about, scores.index, ["better", "undefined" * (format == Format.csv)])
-    table = pd.concat([scores.set_axis(["value"], axis=1) if is_one else scores, beside], axis=1)
-    return csv_text(table).rstrip("\n") if format == Format.csv else plain.aligned(table, "{:.6g}", "undefined")
+        said = [f"{name}: " * (not is_one) + its[index] for name, its in remarks.items() if index in its]
+        about.append(("greater" if greater else "smaller", "; ".join(said)))
+    parts = [scores.set_axis(["value"], axis=1) if is_one else scores]
+    parts.append(pd.DataFrame(about, scores.index, ["better", "undefined" * is_csv]))
+    if is_csv and any(errors.values()):
+        named = {"standard_error" + f" of {name}" * (not is_one): its for name, its in errors.items()}
+        parts.append(pd.DataFrame(named, scores.index, dtype=float))
+    table = pd.concat(parts, axis=1)
+    return csv_text(table).rstrip("\n") if is_csv else plain.aligned(table, "{:.6g}", "undefined")
 
 
 def _json(scores: "pd.DataFrame") -> str:
     from cvicube.report.plain import json_types
 
-    by_labeling = {"scores": scores.to_dict(), **{key: scores.attrs[key] for key in ("undefined", "noise")}}
+    by_labeling = {"scores": scores.to_dict()}
+    by_labeling |= {key: scores.attrs[key] for key in ("k", "sizes", "noise", "undefined", "standard_errors")}
     if scores.shape[1] == 1:
         by_labeling = {key: part[scores.columns[0]] for key, part in by_labeling.items()}
-    return json.dumps(json_types(scores.attrs | by_labeling), indent=2)
-
-
-def _notes(scores: "pd.DataFrame", noise: Noise) -> list[str]:
-    fate = {
-        Noise.omit: "were left out",
-        Noise.nearest: "joined their nearest cluster",
-        Noise.singletons: "count as clusters of one",
-        Noise.cluster: "count as one cluster",
-    }[noise]
-    shares = {name: share for name, share in scores.attrs["noise"].items() if share}
-    notes = [f"In {name}, {100 * share:.3g}% of the points are noise, and {fate}." for name, share in shares.items()]
-    if shares and noise == Noise.omit and scores.shape[1] > 1:
-        notes.append(
-            "Leaving points out flatters a clustering. To compare these on the same points, give --noise nearest."
-        )
-    return notes
+    return json.dumps(json_types(by_labeling | scores.attrs | by_labeling), indent=2)

@@ -1,0 +1,82 @@
+"""DataFrames and AnnData objects, which follow the same rules as files."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cvicube.files import cells
+from cvicube.files.formats.single_cell import is_anndata, read_anndata
+from cvicube.files.joins import find_join, keys_of
+from cvicube.files.labels import LabelTable
+from cvicube.files.roles import not_features
+from cvicube.files.sheet import Hints, Names, Sheet
+from cvicube.files.steps import Steps
+from cvicube.files.table import Choices, Table, build_table, fingerprint
+
+
+def sheet_of(data: Any, hints: Hints) -> Sheet:
+    if is_anndata(data):
+        return read_anndata(data, hints)
+    if hints.use not in (None, "X"):
+        raise ValueError("`use=` chooses among the matrices of an AnnData, and the data is a DataFrame")
+    if data.empty:
+        raise ValueError(f"the DataFrame holds no data: its shape is {data.shape}")
+    has_header = not data.columns.equals(pd.RangeIndex(data.shape[1]))
+    return Sheet.of("the DataFrame", data, in_memory=True, has_header=has_header, decimal=None)
+
+
+def take_table(
+    data: Any,
+    named: Sequence[str],
+    given: Sequence[pd.Series],
+    keys: Sequence[str],
+    metric: Any,
+    use: str | None,
+    columns: Names | None,
+) -> Table:
+    """Return the table beside the labels in the columns `named` and those `given`, which were joined by `keys`."""
+    sheet = sheet_of(data, Hints(use=use, genes_wanted=columns is not None))
+    id_column = None if sheet.id_column or columns is not None else next(iter(keys), None)
+    choices = Choices(named, columns=columns, ignore=[*keys[bool(id_column) :]], id_column=id_column, metric=metric)
+    labelings = {f"labels {i}" if one.name is None else str(one.name): one for i, one in enumerate(given)}
+    return build_table(sheet, choices, Steps(), labelings)
+
+
+def is_settled(data: Any, metric: Any) -> bool:
+    """Whether every column is known to be a feature: in `Table.data`, a sparse frame or a square of distances."""
+    if not isinstance(data, pd.DataFrame) or data.empty:
+        return False
+    if metric == "precomputed" and data.index.equals(data.columns):
+        return True
+    if "features" in data.attrs and data.attrs["features"] == fingerprint(data.columns):
+        return True
+    return all(isinstance(dtype, pd.SparseDtype) for dtype in data.dtypes)
+
+
+def own_column(frame: pd.DataFrame, labels: pd.Series) -> str | None:
+    """Return the column that the labels were taken from. `frame["age"] > 50` has a feature's name, not its groups."""
+    if labels.name is None or labels.name not in frame or frame[labels.name].ndim > 1:
+        return None
+    return cells.name(labels.name) if (pd.factorize(labels)[0] == pd.factorize(frame[labels.name])[0]).all() else None
+
+
+def join_frames(frame: pd.DataFrame, labels: Any) -> tuple[Any, str | None] | None:
+    """If labels share a key with the frame, return them in its order without the key, and the frame's key column."""
+    if not isinstance(labels, pd.DataFrame | pd.Series) or frame.empty or labels.empty:
+        return None
+    is_numbered = labels.index.name is None and labels.index.dtype.kind in "iu"
+    if labels.ndim == 1 and (labels.index.equals(frame.index) or is_numbered):
+        return None
+    theirs = Sheet.of("the table of labels", pd.DataFrame(labels.reset_index(drop=True) if is_numbered else labels))
+    theirs.in_memory = True
+    ours = sheet_of(frame, Hints())
+    ids = [name for name, why in not_features(ours, ()).items() if why in ("ids", "row numbers", "text")]
+    join = find_join(keys_of(ours.frame, [*ids, ours.id_column or ""], ours.has_header, theirs), theirs, None)
+    if join is None or (join.ours.name, join.theirs.name) == (ours.id_column, theirs.id_column):
+        return None  # two indexes are aligned as pandas does it
+    joined = labels.iloc[LabelTable(theirs, join).joined_rows(np.arange(len(frame)))].set_axis(frame.index)
+    if labels.ndim == 2:
+        joined = joined.loc[:, theirs.frame.columns[: labels.shape[1]] != join.theirs.name]
+    return joined, None if join.ours.name == ours.id_column or join.ours.is_fractional else join.ours.name
