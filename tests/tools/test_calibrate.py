@@ -6,9 +6,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.cluster import DBSCAN
+from scipy.spatial.distance import pdist, squareform
+from sklearn.cluster import DBSCAN, AgglomerativeClustering
 from sklearn.datasets import make_blobs, make_circles
 from sklearn.metrics import adjusted_rand_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from typer.testing import CliRunner
 
 import cvicube
@@ -54,6 +57,31 @@ def test_a_client_changes_nothing_and_a_seed_does(rings):
     assert not quick(RINGS, random_state=1).cube["score"].equals(rings.cube["score"])
 
 
+def test_the_labels_are_never_those_of_a_candidate_that_it_believes_poor():
+    result = quick(RINGS, indices="silhouette")
+    assert result.picks["silhouette"].startswith("kmeans") and result.pick == result.errors.index[0] == "genie[k=2]"
+    assert adjusted_rand_score(RING, result.labels) == 1
+    assert "The labels are those of genie[k=2]" in result.verdict
+
+
+def test_distances_alone_put_pam_among_the_candidates():
+    result = cvicube.calibrate(squareform(pdist(BLOBS, "cityblock")), k=[2, 3, 4], metric="precomputed")
+    assert "pam" in result.algorithms.index and not result.left_out
+    assert adjusted_rand_score(BLOB, result.labels) == 1
+
+
+def test_a_candidate_that_cannot_cluster_the_data_is_named_and_not_picked():
+    result = quick(pdist(BLOBS), algorithms=["kmeans", "average"], indices="silhouette", metric="precomputed")
+    assert result.pick == "average[k=3]"
+    assert "kmeans could not cluster the data itself: it needs coordinates" in " ".join(result.notes)
+
+
+def test_a_pipeline_is_modelled_where_it_clusters():
+    X = np.c_[BLOBS, BLOBS, np.random.default_rng(0).normal(0, 1000, 90)]
+    result = quick(X, algorithms=make_pipeline(StandardScaler(), AgglomerativeClustering()), indices="silhouette")
+    assert adjusted_rand_score(BLOB, result.labels) == 1
+
+
 def test_more_features_than_points():
     X, truth = make_blobs(40, 2000, centers=3, cluster_std=15, random_state=0)
     result = cvicube.calibrate(X, k=[2, 3, 4])
@@ -90,7 +118,7 @@ def test_it_says_when_there_are_no_clusters():
 
 def test_it_says_when_the_pick_is_lopsided():
     X = np.r_[BLOBS, [[200, 200]]]
-    assert "90 and 1 points. The split is lopsided" in quick(X, algorithms="single", indices="silhouette").verdict
+    assert " and 1 points. The split is lopsided" in quick(X, algorithms="single", indices="silhouette").verdict
 
 
 @pytest.mark.parametrize("weight, gap, said", [(0.4, 0.3, True), (0.05, 0.3, False), (0.4, 0.05, False)])

@@ -1,13 +1,14 @@
 """The table of one data set's candidates by indices. It is a slice of a study's cube, with the labels kept."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 
 from cvicube.algorithms import Algorithm, Fit
+from cvicube.analysis.picks import is_pick
 from cvicube.core.arrays import Ints, Seeds
 from cvicube.core.status import Status, Undefined, as_undefined
 from cvicube.execution import spread
@@ -53,13 +54,18 @@ def tabulate(
         "algorithm": np.array([one.name for one in candidates], object),
         "family": ("algorithm", np.array([one.family for one in candidates], object)),
         "swept": ("algorithm", [one.swept for one in candidates]),
-        "k": ("algorithm", [one.k or 0 for one in candidates]),
+        "asked_k": ("algorithm", [one.k or np.nan for one in candidates]),
+    }
+    return xr.Dataset(variables, coords | index_coords(indices))
+
+
+def index_coords(indices: Sequence[Index]) -> dict[str, Any]:
+    return {
         "index": np.array([one.name for one in indices], object),
         "kind": ("index", np.array([one.kind for one in indices], object)),
-        "greater_is_better": ("index", np.array([one.greater_is_better for one in indices], bool)),
         "rule": ("index", np.array([one.rule for one in indices], object)),
+        "greater_is_better": ("index", np.array([one.greater_is_better for one in indices], bool)),
     }
-    return xr.Dataset(variables, coords)
 
 
 def fit_whole(data: Splits, candidate: Algorithm) -> Fit:
@@ -69,8 +75,7 @@ def fit_whole(data: Splits, candidate: Algorithm) -> Fit:
 
 def fixed(name: str, labels: Ints) -> Algorithm:
     """Return a candidate that gives these labels."""
-    function: Callable[..., Fit] = partial(_given, labels)
-    return Algorithm(name, function, family=name, takes_k=False)
+    return Algorithm(name, partial(_given, labels), family=name, takes_k=False)
 
 
 def all_fitted(table: xr.Dataset) -> xr.Dataset:
@@ -87,11 +92,14 @@ def undefined(table: xr.Dataset) -> dict[str, str]:
     return table["reason"][row].to_pandas()[empty.to_numpy()].to_dict()
 
 
-def best_rows(table: xr.Dataset) -> dict[str, int]:
-    """Return the position of the first candidate with each index's best score, for the indices that have one."""
-    merit = table["score"].to_numpy() * np.where(table["greater_is_better"], 1, -1)
-    columns = zip(table["index"].to_numpy(), merit.T, strict=True)
-    return {name: int(np.nanargmax(column)) for name, column in columns if not np.isnan(column).all()}
+def picked_rows(table: xr.Dataset) -> dict[str, int]:
+    """Return the position of the first candidate that each index picks, as in a study, for those that pick one."""
+    picked = is_pick(table[["score", "status", "found_k"]], ["algorithm"]).transpose("index", "algorithm")
+    return {
+        name: int(row.argmax())
+        for name, row in zip(table.indexes["index"], picked.to_numpy(), strict=True)
+        if row.any()
+    }
 
 
 def _row(data: Splits, indices: Sequence[Index], candidate: Algorithm) -> Row:

@@ -3,7 +3,7 @@
 import pandas as pd
 import xarray as xr
 
-from cvicube.report.verdicts import USUAL, listed
+from cvicube.report.verdicts import USUAL, leaders, listed
 
 ALIKE = 0.8  # the resemblance from which a model passes for the data
 _MATTERS = 0.1  # a weight, or a difference in regret, that is worth a sentence
@@ -23,7 +23,10 @@ def on_indices(ranked: xr.Dataset) -> str:
     if not best["gain_low"] > 0:
         return f"No index is clearly better than a random pick. The best is {best.name}. {cost}"
     close = table.index[1:][table["low"].iloc[1:] <= best["high"]]
-    return f"Pick by {best.name}. {cost}" + ("" if close.empty else f" About as good: {listed(close)}.")
+    tied = leaders(ranked)
+    close = close.drop(tied, errors="ignore")
+    first = f"{listed(tied)}, which tie" if len(tied) > 1 else best.name
+    return f"Pick by {first}. {cost}" + ("" if close.empty else f" About as good: {listed(close)}.")
 
 
 def dissent(by_model: pd.DataFrame, models: pd.DataFrame, best: str) -> list[str]:

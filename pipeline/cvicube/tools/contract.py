@@ -82,6 +82,12 @@ class Request:
         own = chosen.function.wrapped.get_params() | chosen.params if isinstance(chosen.function, Estimator) else {}
         return algorithm(chosen, metric="precomputed") if not euclidean and own.get("metric") == "euclidean" else chosen
 
+    def in_own_space(self, use: Any = None) -> Algorithm:
+        """Return the one algorithm of a tool. A pipeline's earlier steps are applied to the points first."""
+        chosen, self.points = self.algorithm(use).unwrapped(self.points, self.seed)
+        self.steps += [step for step in self.points.steps if step not in self.steps]
+        return chosen
+
     def candidates(self, uses: Any, ks: list[int]) -> list[Algorithm]:
         """Return algorithms, given as to a study, at every k. One that has its own k, or takes none, comes once."""
         given = map(self.algorithm, components("algorithms", uses, expand))

@@ -11,7 +11,7 @@ from cvicube.cli.tool import Run, tool_command
 app = typer.Typer()
 
 
-@tool_command(app, omit=["metric"])
+@tool_command(app)
 def calibrate(
     run: Run,
     k: ValuesOfK = "2:16",

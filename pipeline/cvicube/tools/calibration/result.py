@@ -11,7 +11,7 @@ import xarray as xr
 from cvicube.analysis import mean_error, ranking
 from cvicube.analysis.ranker.extension import extend
 from cvicube.analysis.ranker.spaces import space
-from cvicube.analysis.table import best_rows, undefined
+from cvicube.analysis.table import picked_rows, undefined
 from cvicube.core.arrays import Ints
 from cvicube.core.caching import cached
 from cvicube.geometry import encode
@@ -23,10 +23,31 @@ from cvicube.tools.result import Result
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_AS_GOOD = 0.01  # a difference in estimated error
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Calibration(Result):
-    """Indices ranked on models of one data set, and what the best of them picks on the data itself."""
+    """What `calibrate` returns: indices ranked on models of one data set, and the clustering that it believes best.
+
+    Attributes
+    ----------
+    ranking : DataFrame
+        The indices, best first: mean regret over the weighted models, its 95% interval, and each one's own pick.
+    best : str
+        The first of them.
+    pick : str
+        The candidate that it picks on the data or, if another has a clearly lower estimated error, that one.
+    labels : ndarray
+        Each row's cluster in the pick.
+    algorithms, errors : DataFrame
+        Estimated error with its interval: each algorithm's at its best k, and every candidate's.
+    models, by_model : DataFrame
+        Each model's classes, resemblance to the data and weight; and each model's own ranking.
+    study : Study
+    cube : xarray.Dataset
+        The study on the models, and its unweighted results.
+    """
 
     candidates: xr.Dataset  # by index, on the data itself
     rows: Ints  # that were clustered
@@ -37,7 +58,7 @@ class Calibration(Result):
     @cached
     def picks(self) -> dict[str, str]:
         """The candidate that each index picks on the data."""
-        return {name: self.study.algorithms[row].name for name, row in best_rows(self.candidates).items()}
+        return {name: self.study.algorithms[row].name for name, row in picked_rows(self.candidates).items()}
 
     @cached
     def labels(self) -> Ints:
@@ -45,7 +66,7 @@ class Calibration(Result):
         points, labels = self.request.points, self.candidates["labels"].sel(algorithm=self.pick).to_numpy()
         if len(labels) == points.n:
             return labels
-        return encode(extend(points.X, self.rows, space(points.subset(self.rows), "given"), labels))
+        return encode(extend((flat := points.embedded()).X, self.rows, space(flat.subset(self.rows), "given"), labels))
 
     @property
     def left_out(self) -> dict[str, str]:
@@ -89,8 +110,12 @@ class Calibration(Result):
 
     @property
     def pick(self) -> str:
-        """The candidate that the best index picks on the data."""
-        return self.picks[self.best]
+        """The best index's pick on the data, unless another candidate has a clearly lower estimated error."""
+        fitted = self.candidates.indexes["algorithm"][self.candidates["found_k"].to_numpy() > 1]
+        errors, picked = self.errors["error"][self.errors.index.isin(fitted)].dropna(), self.picks.get(self.best)
+        if errors.empty:
+            return picked or str(fitted[0])
+        return str(picked if errors.get(picked, np.inf) <= errors.iloc[0] + _AS_GOOD else errors.index[0])
 
     @property
     def models_agree(self) -> bool:
@@ -103,8 +128,14 @@ class Calibration(Result):
 
     @property
     def verdict(self) -> str:
-        picked = f"On the data, the best index picks {self.pick}. {plain.describe_sizes(self.labels)}"
-        return f"{verdicts.on_indices(self._ranked)} {picked}"
+        own, errors = self.picks.get(self.best), self.errors["error"]
+        picked = f"On the data, the best index picks {own or 'nothing'}."
+        if own != self.pick:
+            against = f", against {errors[own]:.2f}" if own and errors.notna()[own] else ""
+            picked += (
+                f" The labels are those of {self.pick}, whose estimated error is {errors[self.pick]:.2f}{against}."
+            )
+        return f"{verdicts.on_indices(self._ranked)} {picked} {plain.describe_sizes(self.labels)}"
 
     @property
     def notes(self) -> list[str]:
@@ -130,7 +161,9 @@ class Calibration(Result):
         from cvicube.report.page import write_report
 
         command = f"cvicube calibrate FILE --seed {self.study.seed}  # and the other options that were given"
-        write_report(self.cube.assign_attrs(notes=[self.verdict, *self.notes], command=command), path)
+        write_report(
+            self.cube.assign_attrs(notes=[self.verdict, *self.notes], command=command), path, question="regret"
+        )
 
     @cached
     def _weighted(self) -> xr.Dataset:
