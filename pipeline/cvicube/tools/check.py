@@ -23,7 +23,15 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Checked:
-    """True if every required law holds. Print it to see them all."""
+    """What `check` returns. It is true if every required law holds.
+
+    Attributes
+    ----------
+    passed : bool
+        Whether every required law holds.
+    findings : dict
+        For each law: its text, the `fault` or None, and whether it is `required`.
+    """
 
     subject: str
     findings: dict[str, Finding]
@@ -45,8 +53,22 @@ class Checked:
 def check(use: Any, role: Role | None = None, **params: Any) -> Checked:
     """Try a model, algorithm or index, with these parameters, against the laws that a study relies on.
 
-    `role` says which of the three it is, if its arguments do not show that.
+    Parameters
+    ----------
+    use : str, function or component
+        A built-in's name, `file.py:name`, or the thing itself.
+    role : {"model", "algorithm", "index"}, optional
+        Which of the three it is, if its arguments do not show that.
+    **params
+        Its own parameters.
 
+    Returns
+    -------
+    Checked
+        True if every required law holds. Print it to see them all.
+
+    Examples
+    --------
     >>> check("silhouette").passed
     True
     """
