@@ -20,8 +20,9 @@ def curve(*values, first=1):
 
 
 def read(values, rule, greater_is_better=True, errors=None):
+    errors = None if errors is None else errors.to_numpy()
     table = xr.Dataset({"found_k": ("k", values.index)}, {"k": values.index})
-    return k_rules.read(table, values, rule, greater_is_better, errors=errors)
+    return k_rules.Selectors(table, lambda k: None).read(values, rule, greater_is_better, errors=errors)
 
 
 def test_the_gap_takes_the_mean_of_the_logs():

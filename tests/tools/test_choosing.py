@@ -3,17 +3,22 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.spatial.distance import pdist, squareform
-from sklearn.cluster import DBSCAN, KMeans
-from sklearn.datasets import load_wine, make_moons
+from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
+from sklearn.datasets import load_iris, load_wine, make_moons
 from sklearn.metrics import adjusted_rand_score, silhouette_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
-from cvicube import algorithm, choose_k, local_cluster, null_test, power, stable_range
+import cvicube
+from cvicube import advise, algorithm, choose_k, local_cluster, null_test, power, stable_range
 from cvicube.algorithms import hierarchy
 from cvicube.analysis.k_rules import EDGE
+from cvicube.analysis.picks import picked_k
 from cvicube.geometry import Points, Splits
 from cvicube.report.style import offscreen
 
@@ -31,7 +36,7 @@ def within(X, labels):
 
 def test_every_default_index_has_a_curve_and_nearly_all_find_four():
     X = four(np.random.default_rng(1).normal(0, 5, (4, 6)))
-    choice = choose_k(X)
+    choice = choose_k(X, "kmeans")
     assert (choice.k, choice.left_out, choice.notes) == (4, {}, [])
     assert list(choice.curves.index) == list(range(1, 11))
     assert list(choice.curves) == list(choice.by_index)
@@ -55,19 +60,19 @@ def test_every_default_index_has_a_curve_and_nearly_all_find_four():
     ids=["square", "line", "two pairs", "uniform", "gaussian", "wide gaussian"],
 )
 def test_the_headline_is_right_nine_times_in_ten(draw, k, by_gap):
-    choices = [choose_k(draw(seed), indices="gap", references=20, random_state=seed) for seed in range(10)]
+    choices = [choose_k(draw(seed), "kmeans", indices="gap", references=20, random_state=seed) for seed in range(10)]
     assert sum(choice.k == k for choice in choices) >= 9
     assert not by_gap or sum(choice.by_index["gap"] == k for choice in choices) >= 9
 
 
 def test_only_the_principal_box_suits_one_correlated_gaussian():
     X = np.random.default_rng(0).normal(size=(200, 3)) @ np.tri(3)
-    assert choose_k(X, indices="gap", box="principal").by_index["gap"] == 1
-    assert choose_k(X, indices="gap", box="features").by_index["gap"] > 1
+    assert choose_k(X, "kmeans", indices="gap", box="principal").by_index["gap"] == 1
+    assert choose_k(X, "kmeans", indices="gap", box="features").by_index["gap"] > 1
 
 
 def test_no_clusters_is_an_answer_with_labels():
-    choice = choose_k(np.random.default_rng(0).random((200, 2)))
+    choice = choose_k(np.random.default_rng(0).random((200, 2)), "kmeans")
     assert choice.k == choice.by_index["gap"] == 1
     assert not choice.labels.any()
     assert choice.by_index["modified_hubert"] is None
@@ -123,24 +128,24 @@ def test_more_starts_keep_the_tightest_run():
     once, often = (choose_k(four(), at_random, 4, indices=[], headline="trace_w", starts=s) for s in (1, 30))
     gains = once.curves["trace_w"] - often.curves["trace_w"]
     assert gains.min() == 0 < gains.max()
-    assert choose_k(four(), k=3, indices=[], starts=2).algorithm.params == {"starts": 2}
+    assert choose_k(four(), "kmeans", k=3, indices=[], starts=2).algorithm.params == {"starts": 2}
 
 
 def test_a_sweep_stops_at_one_less_than_n_and_says_so():
-    choice = choose_k(four()[:10], k=range(2, 13))
+    choice = choose_k(four()[:10], "kmeans", k=range(2, 13))
     assert list(choice.curves.index) == list(range(2, 10))
     assert "k = 12 is too many clusters for n = 10 points, so k stops at 9" in repr(choice)
 
 
 def test_fewer_clusters_than_asked_are_reported_and_not_picked():
-    choice = choose_k([0, 0, 0, 9, 9, 9], k=4)
+    choice = choose_k([0, 0, 0, 9, 9, 9], "kmeans", k=4)
     assert (choice.k, choice.found[4]) == (2, 2)
     assert "k = 4 was asked and 2 found" in repr(choice)
     assert max(filter(None, choice.by_index.values())) == 2
 
 
 def test_a_best_value_at_the_edge_is_flagged():
-    choice = choose_k(four(), k=4, indices=["silhouette"])
+    choice = choose_k(four(), "kmeans", k=4, indices=["silhouette"])
     assert choice.picks["silhouette"] == choice.picks["gap_flat"] == (4, EDGE)
     assert EDGE in choice.verdict
 
@@ -170,7 +175,7 @@ def test_distances_alone_leave_out_what_needs_coordinates():
 
 def test_a_large_set_is_sampled_only_for_what_is_slow():
     X = four()
-    choice = choose_k(X, indices=["silhouette", "dunn_mst", "prediction_strength"], max_points=80)
+    choice = choose_k(X, "kmeans", indices=["silhouette", "dunn_mst", "prediction_strength"], max_points=80)
     assert choice.notes == ["These used a random 80 of the 200 points: gap_flat, dunn_mst, prediction_strength."]
     assert choice.curves.loc[4, "silhouette"] == pytest.approx(silhouette_score(X, CLASSES))
     assert np.array_equal(choice.labels, CLASSES)
@@ -184,9 +189,69 @@ def test_units_and_unused_features_do_not_matter():
         assert np.allclose(other, plain, atol=1e-5)
 
 
+def test_a_study_and_score_give_the_gaps_that_choose_k_does():
+    X, names = four()[:60], ["gap", "gap_flat", "stability_normalized"]
+    choice = choose_k(X, "ward", range(2, 5), indices=names)
+    errors = [cvicube.index(name, f"{name}_se", standard_error=True) for name in names[:2]]
+    scores = cvicube.score(X, choice.labels_at(3), indices=[*names, *errors], algorithm="ward")
+    expected = [*choice.curves.loc[3, names], *choice.standard_errors.loc[3, names[:2]]]
+    assert scores.tolist() == pytest.approx(expected)
+    model = cvicube.model("gaussians", means=SQUARE, sizes=15)
+    cube = cvicube.run(cvicube.Study(model, {"use": "ward", "k": [1, 2, 3, 4, 5, 6]}, names, realizations=2))
+    assert (picked_k(cube) == 4).all()
+
+
+@pytest.mark.parametrize(
+    "X", [make_moons(150, noise=0.04, random_state=0)[0], np.random.default_rng(0).random((99, 2))]
+)
+def test_with_no_algorithm_the_answer_is_that_of_advise(X):
+    choice, advice = choose_k(X), advise(X)
+    assert (choice.headline, choice.k) == ("advise", advice.k)
+    assert np.array_equal(choice.labels, advice.labels)
+    assert choice.labels_at(3).max() == 2
+    assert {"gap_flat", "gap", "silhouette", "bic", "prediction_strength"} < set(choice.by_index)
+    assert repr(choice).startswith(f"k = {advice.k}") and len(repr(choice).splitlines()) < 18
+    assert len(choice.plot(ax=offscreen()).axes) == 2
+
+
+def test_a_range_of_k_binds_the_answer_of_advise():
+    assert choose_k(four(), k=[2, 3], indices=[]).k in (2, 3)
+
+
+@pytest.mark.parametrize("counts", [(10, 10, 10, 10), (3, 30, 7, 12)])
+def test_no_index_passes_over_a_perfect_partition(counts):
+    X = np.repeat([[0, 0], [0, 1], [5, 0], [9, 9]], counts, axis=0)
+    picks = choose_k(X, "kmeans", indices=["calinski_harabasz", "dunn", "bic", "dunn_mst", "pbm"]).by_index
+    assert set(picks.values()) == {4}
+
+
+@pytest.mark.parametrize("size", [4, 5])
+@pytest.mark.parametrize("headline", ["pac", "prediction_strength", "bootstrap_jaccard"])
+def test_single_points_do_not_pass_for_stable_clusters(size, headline):
+    X = np.random.default_rng(0).normal(size=(2 * size, 200)) + 2 * (np.arange(2 * size) < size)[:, None]
+    assert choose_k(X, headline=headline, indices=[]).k == 2
+
+
+def test_a_pick_within_the_error_of_another_is_undecided():
+    choice = choose_k(load_iris().data, "kmeans", indices=[])
+    assert choice.undecided == [2, 3]
+    assert choice.verdict.startswith("Undecided: k = 2 or 3.")
+    assert choice.table.loc["gap_flat", "rule"] == "most gap per cluster"
+    assert choose_k(four(), "kmeans", indices=[]).undecided == []
+
+
+def test_a_pipeline_is_judged_where_it_clusters():
+    X = np.c_[four(np.eye(4) * 9), np.random.default_rng(1).normal(0, 1000, 200)]
+    choice = choose_k(X, make_pipeline(StandardScaler(), KMeans(n_init=3)), 6, indices=[], headline="silhouette")
+    assert choice.k == 4
+    scaled = StandardScaler().fit_transform(X)
+    assert choice.curves.loc[4, "silhouette"] == pytest.approx(silhouette_score(scaled, choice.labels))
+    assert "StandardScaler" in " ".join(choice.to_dict()["steps"])
+
+
 def test_each_curve_gets_a_panel():
     pyplot.switch_backend("agg")
-    choice = choose_k(four(), indices=["silhouette", "trace_w"])
+    choice = choose_k(four(), "kmeans", indices=["silhouette", "trace_w"])
     titles = [ax.get_title() for ax in choice.plot().axes]
     pyplot.close("all")
     assert titles == ["gap_flat\nk = 4", "silhouette\nk = 4", "trace_w\nk = 4"]
@@ -232,6 +297,35 @@ def test_a_sweep_counts_what_dbscan_finds_under_the_given_metric():
     assert adjusted_rand_score(classes, result.labels) == 1
 
 
+def test_a_sweep_of_resolution_scores_every_step_and_shows_how_clusters_split():
+    X = four(np.eye(4) * 7)
+    result = stable_range(X, "leiden")
+    assert adjusted_rand_score(CLASSES, result.labels) == 1
+    assert result.scores.loc[3.0, "silhouette"] == pytest.approx(silhouette_score(X, result.labels_at(3)))
+    crossed = pd.crosstab(result.labels_at(3), result.labels_at(2)).stack()
+    edges = result.tree.loc[3.0].set_index(["cluster", "parent"])
+    assert edges["points"].to_dict() == crossed[crossed > 0].to_dict()
+    assert edges["share"].groupby("cluster").sum().tolist() == pytest.approx([1] * result.counts[3.0])
+    rows = result.plot(offscreen()).axes[0].collections[-len(result.counts) :]
+    assert [len(row.get_offsets()) for row in rows] == result.counts.tolist()
+
+
+def test_leiden_finds_no_clusters_in_one_cloud():
+    result = stable_range(np.random.default_rng(0).normal(size=(200, 5)), "leiden")
+    assert result.counts.max() > 1 == result.k
+    assert result.value is None and not result.labels.any()
+
+
+def test_any_parameter_is_swept_and_any_index_picks():
+    X, classes = make_moons(120, noise=0.04, random_state=0)
+    linkages = {"linkage": ["ward", "single", "complete"]}
+    result = stable_range(
+        X, algorithm(AgglomerativeClustering(), k=2), linkages, indices=["prediction_strength"], headline="dunn"
+    )
+    assert (result.value, adjusted_rand_score(classes, result.labels)) == ("single", 1)
+    assert list(result.scores) == ["clusters", "dunn", "prediction_strength"]
+
+
 def test_morphology_opens_a_thin_bridge_and_closes_a_crack():
     def clusters(columns, bridge=()):
         cells = [(x, y) for x in columns for y in range(12)] + [(x, 5) for x in bridge]
@@ -261,7 +355,7 @@ def test_a_bad_sweep_is_refused(X, options, message):
 def test_workers_change_nothing():
     def results(client):
         return [
-            choose_k(four(), k=5, references=5, client=client).to_dict(),
+            choose_k(four(), "kmeans", k=5, references=5, client=client).to_dict(),
             choose_k(four(), "fuzzy_cmeans", 3, indices=[], starts=2, client=client).to_dict(),
             stable_range(four(), client=client).to_dict(),
             null_test(four(), draws=9, client=client).to_dict(),

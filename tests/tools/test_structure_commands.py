@@ -58,6 +58,12 @@ def test_a_file_of_distances():
     assert as_json("test d.csv --metric precomputed --null graph --draws 19")["pvalue"] == 0.05
 
 
+def test_a_resolution_is_picked_and_another_saved():
+    result = as_json("choose-k a.csv -a leiden --sweep resolution=.1,1,5 --headline silhouette -o l.csv --labels-at 5")
+    assert (result["k"], result["values"]) == (3, [0.1, 1, 5])
+    assert pd.read_csv("l.csv")["cluster"].nunique() == result["counts"][-1] > 3
+
+
 def test_an_algorithm_without_k_is_swept_by_its_parameter():
     result = as_json("choose-k a.csv -a dbscan --sweep eps=0.5:3:0.1")
     assert (result["k"], result["values"][-1]) == (3, 3.0)

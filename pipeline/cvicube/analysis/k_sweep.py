@@ -1,9 +1,10 @@
 """The table of one algorithm at every k. What is slow is computed on a sample, and references one at a time."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from inspect import signature
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,9 +12,9 @@ import xarray as xr
 
 from cvicube.algorithms import Algorithm
 from cvicube.algorithms.rotation import compact
-from cvicube.analysis.table import all_fitted, fit_whole, tabulate
+from cvicube.analysis.table import all_fitted, fit_whole, index_coords, tabulate
 from cvicube.core.arrays import Floats
-from cvicube.core.status import Undefined
+from cvicube.core.status import Status, Undefined
 from cvicube.execution import spread
 from cvicube.geometry import Partition, Points, Splits
 from cvicube.indices import Index
@@ -24,11 +25,6 @@ if TYPE_CHECKING:
     from distributed import Client
 
 MAX_PAIRED_POINTS = 30_000
-_SCORES = ["score", "status", "reason"]
-
-
-def at_each(algorithm: Algorithm, ks: Iterable[int]) -> list[Algorithm]:
-    return [replace(algorithm, k=k, swept=k) for k in ks]
 
 
 def sweep_k(
@@ -40,31 +36,34 @@ def sweep_k(
     client: "Client | None" = None,
 ) -> xr.Dataset:
     """Return the table by k, with each gap's `standard_error`. `sample` is `data`, or the part for what is slow."""
-    candidates, small = at_each(algorithm, ks), compact(sample, algorithm)
+    candidates = [replace(algorithm, k=k, swept=k) for k in ks]
     is_part = sample.points.n < data.points.n
     slow = [one for one in indices if one.kind == "relative" or (is_part and _is_slow(one, data.points, ks))]
     gaps = [one for one in slow if one.function in (gap, gap_flat) and data.points.metric == "euclidean"]
     resampled = [one for one in slow if one not in gaps]
+    small = compact(sample, algorithm) if slow else sample
 
     table = all_fitted(tabulate(data, candidates, [one for one in indices if one not in slow], client))
-    parts = [table[_SCORES]]
+    parts = [table]
     if resampled:
         stand_in = small if all(one.needs == "distances" for one in resampled) else sample
-        parts.append(all_fitted(tabulate(stand_in, candidates, resampled, client, "resampling"))[_SCORES])
-    errors = {}
+        parts.append(all_fitted(tabulate(stand_in, candidates, resampled, client, "resampling")))
+    shape, place = (len(ks), len(indices)), {one.name: column for column, one in enumerate(indices)}
+    cells = {"score": np.full(shape, np.nan), "status": np.full(shape, Status.OK, np.uint8)}
+    cells |= {"reason": np.full(shape, "", object), "standard_error": np.full(shape, np.nan)}
+    for part, name in product(parts, ["score", "status", "reason"]):
+        cells[name][:, [place[one] for one in part.indexes["index"]]] = part[name].to_numpy()
     if gaps:
         # The index would draw its references again for each k. Here each is drawn once, and serves them all.
         labels = [fit_whole(small, one).labels[0] for one in candidates] if is_part else table["labels"].to_numpy()
         observed = np.array([dispersion(Partition(small.points, one)) for one in labels])
         for one in gaps:
-            values, errors[one.name] = gap_and_error(observed, _references(one, sample, small, candidates, client))
-            parts.append(_column(table, one, values))
-    scores = xr.concat(parts, "index", data_vars="all", coords="minimal", compat="override", join="override")
-    table = table.drop_dims("index").assign(scores).sel(index=[one.name for one in indices])
-    by_index = [errors.get(one.name, np.full(len(ks), np.nan)) for one in indices]
-    table["standard_error"] = ("index", "algorithm"), np.reshape(by_index, (len(indices), len(ks)))
+            figures = gap_and_error(observed, _references(one, sample, small, candidates, client))
+            cells["score"][:, place[one.name]], cells["standard_error"][:, place[one.name]] = figures
     sampled = np.array([is_part and one in slow for one in indices], bool)
-    return table.assign_coords(sampled=("index", sampled)).swap_dims(algorithm="k")
+    table = table.drop_dims("index").assign_coords(index_coords(indices) | {"sampled": ("index", sampled)})
+    table = table.assign({name: (("algorithm", "index"), values) for name, values in cells.items()})
+    return table.assign_coords(k=("algorithm", ks)).swap_dims(algorithm="k")
 
 
 def partitions(table: xr.Dataset, data: Splits, algorithm: Algorithm) -> Callable[[int], Partition | None]:
@@ -106,11 +105,3 @@ def _references(
         return sample.shared(("references by k", box, count), compute)
     except Undefined as reason:
         raise ValueError(f"{candidates[0].name} cannot cluster the references of {index.name}: {reason}") from None
-
-
-def _column(table: xr.Dataset, index: Index, values: Floats) -> xr.Dataset:
-    cells = table["found_k"].dims
-    variables = {"score": values, "status": np.ones(len(values), np.uint8), "reason": np.full(len(values), "", object)}
-    traits = {"kind": index.kind, "greater_is_better": index.greater_is_better, "rule": index.rule}
-    coords = {"index": [index.name], **{name: ("index", [value]) for name, value in traits.items()}}
-    return xr.Dataset({name: ((*cells, "index"), column[:, None]) for name, column in variables.items()}, coords)

@@ -75,7 +75,12 @@ def _setting(text: str) -> tuple[str, Any]:
     name, equals, value = (part.strip() for part in text.partition("="))
     if not equals:
         raise ValueError(f"--param {text}: write NAME=VALUE, such as covariance=full")
+    return name, value_of(value)
+
+
+def value_of(text: str) -> Any:
+    """Return a number or a truth value as such, and anything else as text."""
     try:
-        return name, tomllib.loads(f"value = {value.lower()}")["value"]
+        return tomllib.loads(f"value = {re.sub(r'^[.]', '0.', text.lower())}")["value"]
     except tomllib.TOMLDecodeError:
-        return name, value
+        return text

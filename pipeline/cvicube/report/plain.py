@@ -59,10 +59,10 @@ def json_types(value: Any) -> Any:
     return None if pd.isna(value) is True else str(value)
 
 
-def in_words(items: Iterable[object]) -> str:
+def in_words(items: Iterable[object], joint: str = "and") -> str:
     """Return "a, b and c"."""
     *first, last = map(str, items)
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {joint} {last}" if first else last
 
 
 def left_out(reasons: Mapping[str, str]) -> list[str]:

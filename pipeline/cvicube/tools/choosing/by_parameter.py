@@ -1,7 +1,6 @@
-"""`stable_range`: a sweep of one parameter, for algorithms that find their own number of clusters."""
+"""`stable_range`: sweep one parameter of an algorithm, score every step, and pick one."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,117 +9,176 @@ import xarray as xr
 
 from cvicube import algorithms
 from cvicube.algorithms import Algorithm
+from cvicube.algorithms.leiden import leiden
 from cvicube.algorithms.morphology import MAX_CELLS, morphology
 from cvicube.analysis.k_rules import widest_run
-from cvicube.analysis.table import all_fitted, tabulate
-from cvicube.core.arrays import Ints
+from cvicube.analysis.table import all_fitted, fixed, tabulate, undefined
+from cvicube.core.arrays import Floats
+from cvicube.core.component import as_list
 from cvicube.core.seeds import RandomState
 from cvicube.geometry import Points, Splits
-from cvicube.report.plain import describe_sizes
+from cvicube.indices import Index
+from cvicube.report import plain
+from cvicube.tools.advice import advise
+from cvicube.tools.advice.contest import MAX_K
+from cvicube.tools.choosing.parameter_result import WIDEST_RANGE, StableRange
+from cvicube.tools.choosing.result import ADVISE
 from cvicube.tools.contract import Request
-from cvicube.tools.result import Result
 
 if TYPE_CHECKING:
     from distributed import Client
-    from matplotlib.axes import Axes
 
-STEPS = 40  # in a default sweep
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class StableRange(Result):
-    """The widest range of a parameter over which the number of clusters holds, and the clusters at its middle.
-
-    If no range is stable, `k` is 1 and `low`, `high` and `value` are None.
-    """
-
-    candidates: xr.Dataset
-    algorithm: str
-    counts: pd.Series  # the number of clusters, by the parameter's value
-    labels: Ints
-    low: Any = None
-    high: Any = None
-    value: Any = None
-
-    @property
-    def k(self) -> int:
-        return int(self.labels.max()) + 1
-
-    @property
-    def parameter(self) -> str:
-        return str(self.counts.index.name)
-
-    @property
-    def verdict(self) -> str:
-        name, values = self.parameter, self.counts.index
-        if self.value is None:
-            swept = f"{name} from {values[0]:.4g} to {values[-1]:.4g}"
-            return f"k = 1: with {swept}, {self.algorithm} finds no stable number of clusters above 1."
-        said = (
-            f"k = {self.k}: {self.algorithm} finds that many with {name} from {self.low:.4g} to {self.high:.4g}, "
-            f"the widest stable range. The labels are those at {name} = {self.value:.4g}. {describe_sizes(self.labels)}"
-        )
-        if self.low == values[0] or self.high == values[-1]:
-            said += " The range reaches the edge of the sweep, so it may go on beyond it."
-        return said
-
-    def tables(self) -> dict[str, pd.DataFrame]:
-        runs = [run for _, run in self.counts.groupby((self.counts.diff() != 0).cumsum())]
-        spans = [" to ".join(dict.fromkeys(f"{value:.4g}" for value in run.index[[0, -1]])) for run in runs]
-        rows = [(run.iloc[0], len(run)) for run in runs]
-        return {"Ranges": pd.DataFrame(rows, pd.Index(spans, name=self.parameter), ["clusters", "values"])}
-
-    def facts(self) -> dict[str, Any]:
-        sweep = {"values": self.counts.index, "counts": self.counts.to_numpy()}
-        return self._attributes("k", "algorithm", "parameter", "low", "high", "value") | sweep
-
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the number of clusters against the parameter, with the stable range shaded."""
-        from cvicube.report.figures.choosing import cluster_counts
-
-        return cluster_counts(self.counts, None if self.value is None else (self.low, self.high), ax)
+STEPS = 40  # in a default sweep of a radius or a grid
+RESOLUTIONS = 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0, 1.25, 1.5, 2.0, 3.0
 
 
 def stable_range(
     X: Any,
     algorithm: Any = "morphology",
-    sweep: Mapping[str, Iterable[float]] | None = None,
+    sweep: Mapping[str, Iterable[Any]] | None = None,
     random_state: RandomState = 0,
     *,
+    indices: Any = None,
+    headline: Any = None,
     metric: Any = "euclidean",
+    use: str | None = None,
+    columns: Sequence[str] | str | None = None,
+    max_points: int = 2_000,
     client: "Client | None" = None,
 ) -> StableRange:
-    """Sweep a parameter, as in `sweep={"eps": [0.1, 0.2, ...]}`, and take the widest range with a constant count.
+    """Sweep one parameter of an algorithm, such as Leiden's resolution, score every step, and pick one.
 
-    A range's width is the number of swept values in it. "morphology" and "dbscan" have default sweeps.
+    Parameters
+    ----------
+    X : array, sparse matrix, DataFrame or AnnData
+        A row for each point, or their distances if `metric` is "precomputed".
+    algorithm : str, function or estimator
+        One that finds its own number of clusters, or has been given its k.
+    sweep : dict, optional
+        The parameter and its values, as in `{"eps": [0.1, 0.2, 0.3, 0.4, 0.5]}`. "leiden", "dbscan" and "morphology"
+        have default sweeps.
+    random_state : int, Generator or None
+        The seed.
+    indices : list, optional
+        The internal or relative indices that score each step. By default, the silhouette.
+    headline : str or index, optional
+        What picks: "widest_range", the middle of the longest run of one number of clusters; "advise", its ranker; or an
+        index at its best value. The default is the ranker for "leiden" and for an algorithm with a k, and otherwise
+        the widest range.
+    metric, use, columns
+        As for `score`.
+    max_points : int
+        The indices use a random sample of this many points.
+    client : distributed.Client, optional
+        Workers to share the work. They do not change the result.
+
+    Returns
+    -------
+    StableRange
+        The picked `value` with its `labels`, each step's `scores`, and the `tree` of how the clusters split.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_blobs
+    >>> X, _ = make_blobs(90, centers=[[0, 0], [12, 0], [0, 12]], random_state=0)
+    >>> result = stable_range(X, "dbscan", {"eps": [2, 3, 4, 5, 20]})
+    >>> result.k, result.value, result.counts.tolist()
+    (3, 3, [3, 3, 3, 3, 1])
     """
     request = Request("stable_range", locals())
-    clusterer, data = request.algorithm(algorithm), request.data()
-    if clusterer.takes_k:
-        raise ValueError(f"{clusterer.name} is told its number of clusters, so sweep k with choose_k")
-    name, values = _checked(sweep or _default_sweep(clusterer, data))
-    table = all_fitted(tabulate(data, algorithms.expand(clusterer, sweep={name: values}), [], client, name))
-    counts = pd.Series(table["found_k"], pd.Index(values, name=name), name="clusters")
-    if (run := widest_run(counts)) is None:
-        return StableRange(request, table, clusterer.name, counts, np.zeros(data.points.n, np.int64))
-    middle = run[(len(run) - 1) // 2]
-    if note := table["note"][middle].item():
-        request.notes.append(f"At {name} = {values[middle]:.4g}, {note}.")
-    ends = values[run[0]], values[run[-1]], values[middle]
-    return StableRange(request, table, clusterer.name, counts, table["labels"][middle].to_numpy(), *ends)
+    clusterer = request.in_own_space(algorithm)
+    if clusterer.takes_k and not (clusterer.k and sweep):
+        advice = "sweep k with choose_k, or give it its k and a sweep of another parameter"
+        raise ValueError(f"{clusterer.name} is told its number of clusters, so {advice}")
+    headline = headline or (ADVISE if clusterer.takes_k or clusterer.function is leiden else WIDEST_RANGE)
+    is_rule = headline in (ADVISE, WIDEST_RANGE)
+    uses = [*[headline] * (not is_rule), *(["silhouette"] if indices is None else as_list(indices))]
+    measures = list({one.name: one for use in uses for one in request.indices(use)}.values())
+    headline, data = headline if is_rule else measures[0].name, request.data()
+    values = _checked(sweep or _default_sweep(clusterer, data), headline)
+    steps = algorithms.expand(clusterer, sweep={values.name: values.tolist()})
+
+    table = all_fitted(tabulate(data, steps, [], client, str(values.name)))
+    scores = _scores(request, table, steps, measures, max_points, client).set_axis(values)
+    if headline == WIDEST_RANGE:
+        run = widest_run(scores["clusters"])
+        step = None if run is None else run[(len(run) - 1) // 2]
+    elif headline == ADVISE:
+        merit, scores["expected_ari"] = _ranked(request, table)
+        step = _middle_of_best(merit)
+    elif headline not in scores:
+        raise ValueError(f"{headline} cannot pick a step. {request.notes[-1]}")
+    else:
+        step = _middle_of_best(scores[headline].to_numpy() * (1 if measures[0].greater_is_better else -1))
+    if step is not None and (note := table["note"][step].item()):
+        request.notes.append(f"At the picked {values.name}, {note}.")
+    return StableRange(request, table, clusterer.name, headline, scores, step)
 
 
-def _checked(sweep: Any) -> tuple[str, list[Any]]:
+def _scores(
+    request: Request,
+    table: xr.Dataset,
+    steps: list[Algorithm],
+    indices: list[Index],
+    max_points: int,
+    client: "Client | None",
+) -> pd.DataFrame:
+    """Score each step's labels on a sample. A relative index clusters the sample afresh."""
+    (sample, rows), scores = request.sample(max_points), pd.DataFrame({"clusters": table["found_k"]})
+    found = [fixed(one.name, labels[rows]) for one, labels in zip(steps, table["labels"].to_numpy(), strict=True)]
+    if indices and len(rows) < request.points.n:
+        request.notes.append(f"The indices used a random {len(rows):,} of the {request.points.n:,} points.")
+    left_out = {}
+    for kind, candidates in (("internal", found), ("relative", steps)):
+        if some := [one for one in indices if one.kind == kind]:
+            part = tabulate(sample, candidates, some, client, "scoring")
+            scores[[one.name for one in some]], left_out = part["score"].to_numpy(), left_out | undefined(part)
+    if scores["clusters"].max() > 1 or request.options["headline"]:
+        request.notes += plain.left_out(left_out)
+    return scores[["clusters", *(one.name for one in indices if one.name not in left_out)]]
+
+
+def _ranked(request: Request, table: xr.Dataset) -> tuple[Floats, Floats]:
+    """Return each step's score by the ranker, NaN for all if the data has no clusters, and its expected ARI."""
+    names, counts = [f"step {step}" for step in range(table.sizes["algorithm"])], table["found_k"].to_numpy()
+    own = {name: labels for name, labels in zip(names, table["labels"].to_numpy(), strict=True) if labels.max() < MAX_K}
+    if counts.min() > MAX_K:
+        raise ValueError(
+            f"every step has over {MAX_K} clusters, too many for the ranker; give an index as the headline"
+        )
+    if counts.max() > MAX_K:
+        request.notes.append(
+            f"Steps with over {MAX_K} clusters were not ranked; an index as the headline can pick them."
+        )
+    advice = advise(request.points.embedded(), candidates=own, random_state=request.seed)
+    ranking = advice.ranking[advice.ranking["own"]].set_index("name").reindex(names)
+    if not advice.has_clusters:
+        request.notes.append(advice.verdict)
+    return np.where(advice.has_clusters, ranking["score"], np.nan), ranking["expected_ari"].to_numpy()
+
+
+def _middle_of_best(merit: Floats) -> int | None:
+    best = np.flatnonzero(merit == np.fmax.reduce(merit))
+    return int(best[(len(best) - 1) // 2]) if len(best) else None
+
+
+def _checked(sweep: Any, headline: str) -> pd.Index:
+    """Return the values, named by their parameter. Numbers are put in order."""
     if isinstance(sweep, Mapping) and len(sweep) == 1:
         ((name, given),) = sweep.items()
-        values = np.unique(list(given) if np.iterable(given) else [])
-        if values.dtype.kind in "iuf" and np.isfinite(values).all() and len(values) >= 5:
-            return name, values.tolist()
-    raise ValueError("a sweep is one parameter and at least 5 numbers for it, as in {'eps': [0.1, 0.2, 0.3, 0.4, 0.5]}")
+        values = pd.Index(as_list(given, 10_001), name=name, tupleize_cols=False).unique()
+        is_numeric = values.dtype.kind in "iuf"
+        enough = is_numeric and len(values) >= 5 if headline == WIDEST_RANGE else len(values) >= 2
+        if enough and len(values) <= 10_000 and not (is_numeric and not np.isfinite(values).all()):
+            return values.sort_values() if is_numeric else values
+    needed = "at least 5 numbers" if headline == WIDEST_RANGE else "at least 2 values"
+    raise ValueError(f"a sweep is one parameter and {needed} for it, as in {{'eps': [0.1, 0.2, 0.3, 0.4, 0.5]}}")
 
 
 def _default_sweep(clusterer: Algorithm, data: Splits) -> dict[str, Any]:
     points = data.points
+    if clusterer.function is leiden:
+        return {"resolution": RESOLUTIONS}
     if clusterer.function is morphology:
         d = int(np.count_nonzero(np.ptp(points.X, axis=0)))
         # From the coarsest grid that opening can leave anything of, to one with several cells for each point.

@@ -1,9 +1,11 @@
 """The result of a sweep of k, and how it reads."""
 
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -11,7 +13,6 @@ from cvicube.algorithms import Algorithm
 from cvicube.analysis.k_rules import EDGE, RISING, Curve, Pick
 from cvicube.analysis.table import fit_whole
 from cvicube.core.arrays import Ints
-from cvicube.core.component import as_list
 from cvicube.core.counts import whole_number
 from cvicube.core.names import one_of
 from cvicube.report import plain
@@ -21,10 +22,34 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+ADVISE = "advise"  # the headline that is the ranker's pick
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Choice(Result):
-    """Every index's curve over k and the k that it picks. `k` is the pick of the `headline` index."""
+    """What `choose_k` returns: one answer, and every index's curve over k with the k that it picks.
+
+    Attributes
+    ----------
+    k : int or None
+        The pick of the `headline`. It is None only if a named headline picks nothing, as when it has no knee.
+    labels : ndarray
+        Each row's cluster at that k. `labels_at` gives them at another.
+    undecided : list of int
+        The k that are about as good as the pick, if there are several.
+    by_index : dict
+        Each index's k.
+    table : DataFrame
+        The same, with each one's rule and any remark.
+    curves, standard_errors : DataFrame
+        The values, k by index.
+    found : dict
+        How many clusters the algorithm found, by the k that it was asked for.
+    left_out : dict
+        The indices that do not apply, with the reason.
+    candidates : xarray.Dataset
+        The table behind all this, with each score's status and each k's labels.
+    """
 
     candidates: xr.Dataset  # k by index, with the labels
     algorithm: Algorithm
@@ -41,6 +66,10 @@ class Choice(Result):
         return self.picks[self.headline].k
 
     @property
+    def undecided(self) -> list[int]:
+        return list(self.readings[self.headline].undecided)
+
+    @property
     def by_index(self) -> dict[str, int | None]:
         """Each index's k; None if it has no answer, as when its curve has no knee."""
         return {name: pick.k for name, pick in self.picks.items()}
@@ -48,7 +77,7 @@ class Choice(Result):
     @property
     def table(self) -> pd.DataFrame:
         """Each index's k, with its rule and any remark."""
-        rows = [(pick.k, rule, pick.remark) for _, rule, pick in self.readings.values()]
+        rows = [(pick.k, rule, pick.remark) for _, rule, pick, _ in self.readings.values()]
         return pd.DataFrame(rows, pd.Index(self.readings, name="index"), ["k", "rule", "remark"]).astype({"k": "Int64"})
 
     @property
@@ -58,7 +87,7 @@ class Choice(Result):
     @property
     def standard_errors(self) -> pd.DataFrame:
         """Those of the gaps, by k."""
-        return self.candidates["standard_error"].to_pandas().T.dropna(axis=1)
+        return self.candidates["standard_error"].to_pandas().dropna(axis=1)
 
     @property
     def found(self) -> dict[int, int]:
@@ -84,9 +113,9 @@ class Choice(Result):
         if k is None:
             return f"No k, by {self.headline}: {remark}."
         if k == 1:
-            said = f"k = 1, by {self.headline}: no clustering by {self.algorithm.name} stands out."
+            said = f"{self._answer}, by {self.headline}: no clustering by {self.algorithm.name} stands out."
             return said + " There may yet be clusters that overlap, have shapes that it misses, or outnumber the range."
-        said = f"k = {k}, by {self.headline} with {self.algorithm.name}. {plain.describe_sizes(self.labels)}"
+        said = f"{self._answer}, by {self.headline} with {self.algorithm.name}. {plain.describe_sizes(self.labels)}"
         if remark == EDGE:
             said += f" The best value is {EDGE}, so the answer may lie beyond it."
         if remark == RISING:
@@ -106,12 +135,20 @@ class Choice(Result):
         """Return each row's `cluster`, by its id, at the headline k or at another."""
         return pd.DataFrame({"cluster": self.labels if k is None else self.labels_at(k)}, self.request.points.ids)
 
+    @property
+    def method(self) -> str:
+        ks, rule = self.candidates.indexes["k"], self.readings[self.headline].rule
+        return (
+            f"They were clustered by {self.algorithm.name} with k from {ks[0]} to {ks[-1]}, and k was chosen by "
+            f"{self.headline} ({rule})."
+        )
+
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"Each index's k": self.table}
+        return {"Each index's k": self.table} if self._has_named_indices else {"The numbers of clusters": self._by_k()}
 
     def facts(self) -> dict[str, Any]:
         table = self.table
-        return self._attributes("k", "headline", "by_index", "found", "left_out") | {
+        return self._attributes("k", "undecided", "headline", "by_index", "found", "left_out") | {
             "algorithm": self.algorithm.name,
             "rules": table["rule"],
             "remarks": table["remark"][table["remark"] != ""],
@@ -119,9 +156,42 @@ class Choice(Result):
             "standard_errors": self.standard_errors.to_dict(),
         }
 
-    def plot(self, indices: Sequence[str] | str | None = None, *, ax: "Axes | None" = None) -> "Figure":
-        """Draw every index's curve, or those named, with its pick marked."""
-        from cvicube.report.figures.choosing import curves
+    def plot(self, indices: Iterable[str] | str | None = None, *, ax: "Axes | None" = None) -> "Figure":
+        """Draw the evidence for each k, with the answer marked.
 
-        names = [one_of("index", name, self.readings) for name in as_list(indices or list(self.readings))]
-        return curves(self.curves[names], self.standard_errors, self.picks, self.k, ax)
+        That is the headline's curve and how many other indices pick each k, or else a panel for each of `indices` or
+        of those that `choose_k` was given. `plot(choice.by_index)` draws them all.
+        """
+        from cvicube.report.figures import choosing
+
+        if indices is None and not self._has_named_indices:
+            votes, title = self._votes()["indices"], f"{self._answer}, by {self.headline}"
+            return choosing.answer(self._headline_curve(), votes, self.k, self.undecided, title, ax)
+        given = [indices] if isinstance(indices, str) else indices or self.readings
+        names = [one_of("index", name, self.readings) for name in given]
+        return choosing.curves(self.curves[names], self.standard_errors, self.picks, self.k, ax)
+
+    @property
+    def _has_named_indices(self) -> bool:
+        return self.request.options["indices"] is not None
+
+    @property
+    def _answer(self) -> str:
+        if ks := self.undecided:
+            return f"Undecided: k = {plain.in_words(ks, 'or')}. The labels are those of k = {self.k}"
+        return f"k = {self.k}" if self.k else "No k"
+
+    def _votes(self) -> pd.DataFrame:
+        """Return how many of the other indices pick each k, and which."""
+        picks = self.table["k"].drop(self.headline).dropna().astype(int)
+        names = {k: list(picks.index[picks == k]) for k in sorted(set(picks))}
+        rows = [(len(its), textwrap.shorten(", ".join(its), 80, placeholder=" ...")) for its in names.values()]
+        return pd.DataFrame(rows, pd.Index(names, int, name="k"), ["indices", "which pick it"]).astype({"indices": int})
+
+    def _by_k(self) -> pd.DataFrame:
+        return self._votes()
+
+    def _headline_curve(self) -> pd.DataFrame:
+        """Return the headline's values by k, and the `low` and `high` ends of their error bars."""
+        values, errors = self.curves[self.headline], self.standard_errors.get(self.headline, np.nan)
+        return values.to_frame().assign(low=values - errors, high=values + errors)

@@ -1,0 +1,81 @@
+"""The result of `choose_k` when no algorithm is named: the answer of `advise`, with the indices beside it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cvicube.analysis.k_rules import Curve, Pick
+from cvicube.core.arrays import Ints
+from cvicube.core.counts import whole_number
+from cvicube.geometry import Points
+from cvicube.report import plain
+from cvicube.tools.advice import Advice, advise
+from cvicube.tools.choosing.result import ADVISE, Choice
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AdvisedChoice(Choice):
+    """A `Choice` whose headline and labels are those of `advice`. The other indices judge one classical algorithm."""
+
+    advice: Advice
+
+    @staticmethod
+    def led(advice: Advice, curves: dict[str, Curve]) -> dict[str, Curve]:
+        """Return the curves, led by the expected ARI of the best candidate at each k."""
+        return {ADVISE: Curve(_best_by_k(advice)["expected_ari"], "ranker", Pick(advice.k))} | curves
+
+    @property
+    def labels(self) -> Ints:
+        return self.advice.labels
+
+    def labels_at(self, k: int) -> Ints:
+        """Return each row's cluster in the best candidate with k clusters."""
+        if whole_number("k", k, 1) in (1, self.k):
+            return self.labels.copy() if k > 1 else np.zeros_like(self.labels)
+        again = advise(self.advice.request.points, k, random_state=self.request.seed)
+        return (again.pick if again.has_clusters else again.runners_up[0]).labels
+
+    @property
+    def verdict(self) -> str:
+        advice = self.advice
+        if not advice.has_clusters:
+            return f"k = 1. {advice.verdict}"
+        expected = "{:.2f} (80% interval: {:.2f} to {:.2f})".format(advice.expected_ari, *advice.interval)
+        return (
+            f"{self._answer}, by the ranker of advise with {advice.pick.name}. {plain.describe_sizes(self.labels)} "
+            f"Their expected agreement with the truth (adjusted Rand index) is {expected}."
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        said = [note for note in self.advice.notes if note not in self.verdict]
+        return list(dict.fromkeys([*said, *(super().notes if self._has_named_indices else self.request.notes)]))
+
+    @property
+    def method(self) -> str:
+        return self.advice.method
+
+    def space(self, rows: Ints) -> tuple[Points, str]:
+        return self.advice.space(rows)
+
+    def facts(self) -> dict[str, Any]:
+        about = {"candidate": self.advice.pick.name, "expected_ari": self.advice.expected_ari}
+        return super().facts() | about
+
+    def _by_k(self) -> pd.DataFrame:
+        """Only the best few k, and those that several indices pick."""
+        best, votes = _best_by_k(self.advice), self._votes()
+        shown = sorted({self.k or 1, *best["score"].nlargest(3).index, *votes.index[votes["indices"] > 2]})
+        table = best[["name", "expected_ari"]].set_axis(["best candidate", "expected ARI"], axis=1).reindex(shown)
+        table[f"indices that pick it for {self.algorithm.name}"] = votes["indices"].reindex(shown, fill_value=0)
+        return table.assign(**{"": ["picked" * (k == self.k) for k in shown]})
+
+    def _headline_curve(self) -> pd.DataFrame:
+        best = _best_by_k(self.advice)[["expected_ari", "low", "high"]]
+        return best.rename(columns={"expected_ari": "expected ARI of the best candidate"})
+
+
+def _best_by_k(advice: Advice) -> pd.DataFrame:
+    return advice.ranking.drop_duplicates("k").set_index("k").sort_index()
