@@ -1,7 +1,7 @@
 """The driver's side of a Zarr store: making it ready for a study, and writing what comes back."""
 
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -38,28 +38,29 @@ def open_store(
         (layout := Layout.of(study)).find(recompute)
     with ExitStack() as stack:
         with explaining_write_errors(path):
-            stack.enter_context(holding(path))
+            check_lock = stack.enter_context(holding(path))
             if not is_taken(path):
                 create(path, layout)
-            store = Store(Survey(Reader(path), study, retry_failed, recompute))
+            store = Store(Survey(Reader(path), study, retry_failed, recompute), check_lock)
         yield store
 
 
 @contextmanager
-def holding(path: Path) -> Iterator[None]:
+def holding(path: Path) -> Iterator[Callable[[], None]]:
     """Lock a store, which need not exist yet, and clear away what a killed command left beside it."""
     path.resolve().parent.mkdir(parents=True, exist_ok=True)
-    with locked(path):
+    with locked(path) as check_lock:
         locate(path)
         for leftover in ("old", "draft"):
             shutil.rmtree(beside(path, leftover), ignore_errors=True)
-        yield
+        yield check_lock
 
 
 class Store:
     """A study's part of a store. Values are written before their statuses, and erased after them."""
 
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: Survey, check_lock: Callable[[], None]) -> None:
+        self._check_lock = check_lock
         self.survey, self.study, self.positions = survey, survey.study, survey.positions
         self.reader, self.path, self.layout = survey.reader, survey.reader.path, survey.own
         self._arrays: dict[str, Any] = {}
@@ -77,6 +78,7 @@ class Store:
         return self._missing
 
     def write(self, block: Block, results: Results) -> None:
+        self._check_lock()
         where = {
             "model": self.positions["model"][block.model],
             "sigma2": self.positions["sigma2"][block.sigma2],
