@@ -8,6 +8,7 @@ import time
 import psutil
 import pytest
 from distributed import LocalCluster
+from typer.main import get_command
 from typer.testing import CliRunner
 
 import cvicube
@@ -70,6 +71,14 @@ def test_a_scheduler_file_attaches_to_a_running_cluster(tmp_path):
         assert done.returncode == 0, done.stderr
         assert cluster.scheduler.workers
     assert_same(open_cube(tmp_path / "out.zarr"), cvicube.run(study))
+
+
+def test_every_command_with_workers_takes_the_other_clusters_too():
+    commands = [command for command in get_command(app).commands.values() if not command.hidden]
+    options = {command.name: {option.name for option in command.params} for command in commands}
+    parallel = {name for name in options if "workers" in options[name]}
+    assert {"run", "score", "choose-k", "consensus", "calibrate"} <= parallel
+    assert parallel == {name for name in options if {"slurm", "jobs", "scheduler_file"} <= options[name]}
 
 
 def test_a_dry_run_prints_the_cost_and_the_script_and_writes_nothing(tmp_path, here):

@@ -13,7 +13,7 @@ import typer
 
 from cvicube.cli.arguments import Metric, Overwrite, Seed, check_output, option
 from cvicube.cli.data import Reader, as_flags, reads_table
-from cvicube.cli.workers import Workers, optional_client
+from cvicube.cli.workers import Jobs, SchedulerFile, Slurm, Workers, optional_client
 
 if TYPE_CHECKING:
     from cvicube.files import Table
@@ -30,6 +30,9 @@ class Run:
     metric: Metric = "euclidean"
     seed: Seed = 0
     workers: Workers = None
+    slurm: Slurm = None
+    jobs: Jobs = None
+    scheduler_file: SchedulerFile = None
     output: Annotated[Path | None, option("--output", "-o", metavar="OUT.csv", help="Save each row's label.")] = None
     plot: Annotated[Path | None, option(metavar="FILE", help="Save the figure as PNG, PDF or SVG.")] = None
     report: Annotated[Path | None, option(metavar="OUT.html", help="Save the report, as one page.")] = None
@@ -45,7 +48,7 @@ class Run:
 
     def compute(self, tool: Callable[..., Any], table: "Table", *arguments: Any, **options: Any) -> Any:
         """Return the tool's result, given those of the shared options that it takes."""
-        with optional_client(self.workers) as client:
+        with optional_client(self.workers, self.slurm, self.jobs, self.scheduler_file) as client:
             shared = {"metric": self.metric, "random_state": self.seed, "client": client}
             taken = {name: value for name, value in shared.items() if name in inspect.signature(tool).parameters}
             return tool(table, *arguments, **taken, **options)

@@ -13,7 +13,7 @@ from cvicube.cli.workers import Workers, optional_client
 app = typer.Typer()
 
 
-@tool_command(app, omit=["metric", "workers", "report"])
+@tool_command(app, omit=["metric", "workers", "slurm", "jobs", "scheduler_file", "report"])
 def advise(
     run: Run,
     k: ValuesOfK = "2:16",

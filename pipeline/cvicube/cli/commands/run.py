@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from cvicube.cli.workers import Jobs, SchedulerFile, Slurm, chosen_cluster
+
 if TYPE_CHECKING:
     from cvicube.execution.estimate import Estimate
     from cvicube.study import Study
@@ -41,9 +43,9 @@ def run(
     realizations: Annotated[int | None, typer.Option(help="Instead of the study's number.")] = None,
     seed: Annotated[int | None, typer.Option(help="Instead of the study's seed.")] = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Local processes; by default one for each core.")] = None,
-    slurm: Annotated[Path | None, typer.Option(metavar="PROFILE.yaml", help="Run the workers as SLURM jobs.")] = None,
-    jobs: Annotated[int | None, typer.Option(min=1, help="How many SLURM jobs to keep running; 1 by default.")] = None,
-    scheduler_file: Annotated[Path | None, typer.Option(help="Use the Dask cluster that wrote this file.")] = None,
+    slurm: Slurm = None,
+    jobs: Jobs = None,
+    scheduler_file: SchedulerFile = None,
     retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Compute failed cells again.")] = False,
     recompute: Annotated[
         list[str] | None,
@@ -56,12 +58,9 @@ def run(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the cost and the job script, and stop.")] = False,
 ) -> None:
     """Run a study into a Zarr store. The same command continues it, and a larger study extends it."""
-    if sum(choice is not None for choice in (workers, slurm, scheduler_file)) > 1:
-        raise ValueError("choose one of --workers, --slurm and --scheduler-file")
-    if jobs and not slurm:
-        raise ValueError("--jobs counts SLURM jobs, so it needs --slurm; on this machine, use --workers")
+    cluster = chosen_cluster(workers, slurm, jobs, scheduler_file, dashboard)
 
-    from cvicube.execution import attach, fill, local_cluster, slurm_cluster
+    from cvicube.execution import fill
     from cvicube.execution.driver import check_time_limit
     from cvicube.execution.estimate import estimate, rehearse
     from cvicube.execution.profile import Profile
@@ -72,16 +71,11 @@ def run(
     rehearse(Path(study), time_limit)
     changes = {"realizations": realizations, "seed": seed}
     chosen = Study.load(study).replace(**{key: value for key, value in changes.items() if value is not None})
-    profile = Profile.load(slurm) if slurm else None
+    script = Profile.load(slurm).preview() if slurm else None
     if dry_run:
-        script = profile.preview() if profile else None
         return _print_cost(chosen, estimate(chosen, output, retry_failed, recompute or (), time_limit), script)
     if output is None:
         raise ValueError("say where the results go, as in: -o results.zarr")
-    if profile:
-        cluster = slurm_cluster(profile, jobs or 1, dashboard)
-    else:
-        cluster = attach(scheduler_file) if scheduler_file else local_cluster(workers, dashboard)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
