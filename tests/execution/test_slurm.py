@@ -1,107 +1,48 @@
-"""A real SLURM: the one that SLURM_CONF names, or else one started for these tests."""
+"""A real SLURM of one node, on loopback."""
 
 import os
-import shutil
 import signal
 import stat
 import subprocess
 import sys
 from pathlib import Path
-from uuid import uuid4
 
+import numpy as np
 import psutil
 import pytest
-import yaml
 from distributed import Client, Security
 
-import cvicube
 from cvicube.execution import slurm_cluster, spread
-from cvicube.store import open_cube
-from toy_studies import assert_same, cells_done, finish, start, study_file, until
+from slurm_runs import CLUSTER, PATIENCE, Run, eventually, local_slurm
+from toy_studies import cells_done, command, finish
 
 pytestmark = [pytest.mark.slurm, pytest.mark.xdist_group("slurm")]
-
-CLUSTER = Path(__file__).parents[2] / "cluster"
-# Cells crawl until the file `go` exists, so that a test decides when its study may end.
-CRAWL = "time.sleep(0.2 * (os.environ.get('SLURM_JOB_ID') is not None and not os.path.exists('go')))"
 
 
 @pytest.fixture(scope="module", autouse=True)
 def slurm():
-    if "SLURM_CONF" in os.environ:
+    with local_slurm():
         yield
-        return
-    if not shutil.which("slurmd", path=f"{os.environ['PATH']}:/usr/sbin") and os.environ.get("CI") != "true":
-        pytest.skip("SLURM is not installed: apt-get install slurm-wlm munge")
-    hold = [CLUSTER / "local-slurm", "run", "--", "sh", "-c", 'echo "$SLURM_CONF"; cat']
-    with (
-        subprocess.Popen(hold, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as daemons,
-        pytest.MonkeyPatch.context() as patch,
-    ):
-        configuration = daemons.stdout.readline().strip()
-        assert configuration, "SLURM did not start"
-        patch.setenv("SLURM_CONF", configuration)
-        yield
-
-
-class Run:
-    """A study and a profile in a folder, with jobs that can be told from any others."""
-
-    def __init__(self, folder, body=CRAWL, realizations=1000, **keys):
-        self.folder, self.name, self.store = folder, uuid4().hex, folder / "out.zarr"
-        self.study = study_file(folder, body, realizations, name="$(touch oops); 'x' y")
-        self.keys = yaml.safe_load((CLUSTER / "local.yaml").read_text()) | {"job_name": self.name} | keys
-        (folder / "profile.yaml").write_text(yaml.safe_dump(self.keys))
-        self.arguments = self.study, "-o", self.store, "--slurm", folder / "profile.yaml"
-
-    def start(self, jobs=1):
-        return start("run", *self.arguments, "--jobs", jobs, cwd=self.folder)
-
-    def jobs(self, states="PENDING,RUNNING"):
-        query = ["squeue", "--noheader", "--format=%i", f"--name={self.name}", f"--states={states}"]
-        return subprocess.check_output(query, text=True).split()
-
-    def let_finish(self, driver):
-        (self.folder / "go").touch()
-        done = finish(driver)
-        assert done.returncode == 0, done.stderr
-        assert_same(open_cube(self.store), cvicube.run(self.study))
-        self.assert_tidy()
-        return done.stderr
-
-    def refusal(self):
-        done = finish(self.start())
-        assert done.returncode == 1
-        assert "Traceback" not in done.stderr.replace("  Traceback", "")  # a log's tail is indented
-        self.assert_tidy()
-        return done.stderr[f"\n{done.stderr}".index("\nError: ") :]
-
-    def assert_tidy(self):
-        assert not self.jobs()
-        assert not list(self.folder.rglob("*.pem")) + list(self.folder.rglob("oops"))
 
 
 @pytest.fixture(scope="module", autouse=True)
 def short_walltime(slurm, tmp_path_factory):
     """Start the walltime test first, so that the others run while it waits for SLURM's shortest limit."""
-    run = Run(tmp_path_factory.mktemp("walltime"), realizations=5000, walltime="00:01:00")
-    driver = run.start()
-    yield run, driver
-    driver.terminate()
-    driver.wait()
+    run = Run(tmp_path_factory.mktemp("walltime"), walltime="00:01:00")
+    return run, run.start()
 
 
 def test_a_study_completes_through_a_scancel_of_every_job(tmp_path):
     folder = tmp_path / "it's 100%j; $(touch oops)"
     folder.mkdir()
-    run = Run(folder, cores=2)
+    run = Run(folder)
     driver = run.start(jobs=2)
-    until(lambda: cells_done(run.store))
+    eventually(lambda: cells_done(run.store))
     [key] = folder.rglob("key.pem")
     assert (stat.S_IMODE(key.stat().st_mode), stat.S_IMODE(key.parent.stat().st_mode)) == (0o600, 0o700)
     cancelled = run.jobs()
     subprocess.run(["scancel", *cancelled], check=True)
-    until(lambda: len(set(run.jobs()) - set(cancelled)) == len(cancelled) == 2)
+    eventually(lambda: len(set(run.jobs()) - set(cancelled)) == len(cancelled) == 2)
     assert "CANCELLED" in run.let_finish(driver)
 
 
@@ -121,7 +62,8 @@ def test_a_profile_that_cannot_work_ends_with_the_cause(tmp_path, keys, cause):
 
 
 def test_workers_that_keep_dying_end_with_the_tail_of_a_log(tmp_path):
-    run = Run(tmp_path, "print('last words', flush=True); os.kill(os.getppid(), 9); os._exit(1)")
+    end_job = "os.system('scancel --full --signal=KILL $SLURM_JOB_ID'); time.sleep(60)"
+    run = Run(tmp_path, f"print('last words', flush=True); {end_job}")
     run.study.write_text(run.study.read_text().replace("'parts.py:plain', ", ""))
     message = run.refusal()
     assert "keep" in message
@@ -142,9 +84,9 @@ def test_pending_jobs_show_their_reason_and_end_with_the_driver(tmp_path, stop):
     driver = run.start(jobs=2)
     assert any("2 for BeginTime" in line for line in driver.stderr)
     driver.send_signal(stop)
-    finish(driver)
+    finish(driver, PATIENCE)
     if stop == signal.SIGKILL:
-        until(lambda: not run.jobs())
+        eventually(lambda: not run.jobs())
     run.assert_tidy()
 
 
@@ -161,13 +103,39 @@ def test_slurm_cluster_yields_a_client_for_any_work(tmp_path):
     run.assert_tidy()
 
 
-def test_the_driver_runs_as_a_job(tmp_path):
-    run = Run(tmp_path, "pass", realizations=5)
-    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    submit = ["sbatch", f"--job-name={run.name}", CLUSTER / "driver.sbatch", *run.arguments]
-    subprocess.run(submit, cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
-    until(lambda: not run.jobs())
-    assert "10 of 10 cells done" in next(tmp_path.glob("cvicube-driver-*.log")).read_text()
+def test_a_tool_gives_on_slurm_what_it_gives_here(tmp_path):
+    run = Run(tmp_path, cores=2)
+    np.savetxt(tmp_path / "points.csv", np.random.default_rng(0).normal(size=(40, 3)), delimiter=",")
+    arguments = "consensus", "points.csv", "-k", "2:3", "--format", "csv"
+    here, there = (command(*arguments, *where, cwd=tmp_path) for where in ([], ["--slurm", "profile.yaml"]))
+    assert (there.returncode, there.stdout) == (0, here.stdout)
+    assert run.jobs("CANCELLED")
+    run.assert_tidy()
+
+
+def test_the_shells_variables_neither_hide_jobs_nor_override_the_profile(tmp_path, monkeypatch):
+    run = Run(tmp_path, queue="local", job_extra_directives=["--begin=now+1hour"])
+    with monkeypatch.context() as patch:
+        for name in ["SQUEUE_PARTITION", "SQUEUE_NAMES", "SQUEUE_ACCOUNT", "SCANCEL_PARTITION", "SBATCH_PARTITION"]:
+            patch.setenv(name, "elsewhere")
+        for name, value in {"TIMELIMIT": "7", "MEM_PER_CPU": "9G", "ARRAY_INX": "1-5", "WCKEY": "kept"}.items():
+            patch.setenv(f"SBATCH_{name}", value)
+        driver = run.start(jobs=3)
+    assert any("3 for BeginTime" in line for line in driver.stderr)
+    assert run.jobs("all", "%P,%l,%m") == ["local,30:00,2G"] * 3
+    driver.terminate()
+    finish(driver, PATIENCE)
+    run.assert_tidy()
+
+
+def test_a_job_waits_for_the_one_of_its_partitions_that_can_take_it(tmp_path):
+    for partition in ("short MaxTime=5", "long MaxTime=60 State=DOWN"):
+        subprocess.run(["scontrol", "create", *f"PartitionName={partition} Nodes=ALL".split()], check=True)
+    run = Run(tmp_path, queue="long,short")
+    driver = run.start()
+    assert any("jobs pending: 1 for Partition" in line for line in driver.stderr)
+    subprocess.run(["scontrol", "update", "PartitionName=long", "State=UP"], check=True)
+    run.let_finish(driver)
 
 
 def test_local_slurm_keeps_the_folder_and_path_and_returns_the_exit_code(tmp_path):
@@ -180,6 +148,6 @@ def test_local_slurm_keeps_the_folder_and_path_and_returns_the_exit_code(tmp_pat
 
 def test_a_study_completes_through_a_walltime(short_walltime):
     run, driver = short_walltime
-    until(lambda: run.jobs("TIMEOUT") and run.jobs())
-    assert 0 < cells_done(run.store) < 10000
+    eventually(lambda: run.jobs("TIMEOUT") and run.jobs())
+    assert 0 < cells_done(run.store) < 2000
     assert "TIMEOUT" in run.let_finish(driver)

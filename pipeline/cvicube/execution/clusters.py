@@ -37,7 +37,27 @@ _LEAVE_CTRL_C_TO_THE_DRIVER = "import signal\nsignal.signal(signal.SIGINT, signa
 def local_cluster(workers: int | None = None, dashboard: bool = False) -> Iterator["Client"]:
     """Start worker processes on this machine, by default one for each usable core, and yield their client.
 
-    They listen on loopback only, and accept only this process's throwaway TLS key.
+    They listen on loopback only, and accept only this process's throwaway TLS key. They import the script that
+    starts them, so a script does so under ``if __name__ == "__main__":``.
+
+    Parameters
+    ----------
+    workers : int, optional
+        How many processes to start, each with one thread.
+    dashboard : bool, default False
+        Whether to serve Dask's dashboard, on loopback.
+
+    Yields
+    ------
+    distributed.Client
+        To pass as ``client=`` to `run` or any tool.
+
+    Examples
+    --------
+    >>> import cvicube
+    >>> with cvicube.local_cluster(1) as client:
+    ...     client.submit(sum, [1, 2]).result()
+    3
     """
     from dask.system import CPU_COUNT
     from distributed import LocalCluster

@@ -7,17 +7,23 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
+import dask
 import yaml
+from dask.utils import parse_bytes
+from dask_jobqueue.slurm import SLURMJob
 from pydantic import ConfigDict, Field, PositiveInt, TypeAdapter, ValidationError
 
 from cvicube.core.names import unknown
 from cvicube.execution.clusters import ANY_LOOPBACK_PORT, WORKER_ENVIRONMENT, WORKER_SETTINGS
+from cvicube.execution.slurm_commands import directives, option
 
 LEAST_MEGABYTES = 200
 
 _Line = Annotated[str, Field(pattern=r"^[^\r\n]*$")]
+_AddressKey = Literal["host", "port", "interface", "contact_address"]
+_ADDRESS_KEYS = get_args(_AddressKey)
 _KEYS: dict[str, Any] = {
     **dict.fromkeys(["cores", "processes", "job_cpu"], PositiveInt),
     **dict.fromkeys(["memory", "job_mem", "walltime", "queue", "account", "job_name", "interface"], _Line),
@@ -25,7 +31,7 @@ _KEYS: dict[str, Any] = {
     **dict.fromkeys(["log_directory", "local_directory", "shared_temp_directory"], _Line),
     **dict.fromkeys(["job_extra_directives", "job_directives_skip", "worker_extra_args"], list[_Line]),
     "job_script_prologue": list[str],
-    "scheduler_options": dict[Literal["host", "port", "interface", "contact_address"], Any],
+    "scheduler_options": dict[_AddressKey, Any],
     "nanny": bool,
     "security": Literal[True],
     "protocol": Literal["tls", "tls://"],
@@ -60,9 +66,27 @@ class Profile:
             raise ValueError(f"{'profile' if isinstance(source, Mapping) else source}: {error}") from None
         logs = _folder(keys.pop("log_directory", "cvicube-logs"))
         shared = _folder(keys.pop("shared_temp_directory")) if "shared_temp_directory" in keys else logs
-        scheduler = keys.pop("scheduler_options", {})
+        if interface := dask.config.get("jobqueue.slurm.interface", None):
+            keys.setdefault("interface", interface)
+        configured = dask.config.get("jobqueue.slurm.scheduler-options", None) or {}
+        scheduler = keys.pop("scheduler_options", {key: configured[key] for key in _ADDRESS_KEYS if key in configured})
         job = {"processes": keys["cores"], "job_name": "cvicube", "python": sys.executable} | keys
-        return cls(job, scheduler, logs, shared)
+        profile = cls(job, scheduler, logs, shared)
+        for word in directives(profile.preview()):
+            if re.fullmatch(r"--(array(=.*)?|wait)|-a.*|-W", word):
+                raise ValueError(f"the directive {word} cannot be used: cvicube submits jobs singly, and watches them")
+        return profile
+
+    @property
+    def partitions(self) -> str:
+        return option(self.preview(), "p", "partition") or os.environ.get("SBATCH_PARTITION", "")
+
+    @property
+    def clusters(self) -> list[str]:
+        """The clusters that jobs may go to, or none for the default one."""
+        variable = os.environ.get("SBATCH_CLUSTERS") or os.environ.get("SLURM_CLUSTERS", "")
+        names = option(self.preview(), "M", "clusters?") or variable
+        return [name for name in names.split(",") if name not in ("", "all")]
 
     @property
     def request(self) -> str:
@@ -70,18 +94,21 @@ class Profile:
         return ", ".join(f"{key} {self.job[key]}" for key in asked if key in self.job)
 
     def preview(self) -> str:
-        return self.script("tls://SCHEDULER:PORT", self.shared / ".keys")
+        return self.script("tls://SCHEDULER:PORT", self.shared / ".run")
 
     def script(self, scheduler: str, keys: Path) -> str:
         """Return the job script. dask-jobqueue pastes its arguments into it as they are, so they are quoted here."""
-        from dask_jobqueue.slurm import SLURMJob
-
         job = dict(self.job)
         python = [job["python"]] if Path(job["python"]).exists() else shlex.split(job["python"])
         job["python"] = " ".join(map(_path_word, python))
         job |= {key: _path_word(job[key]) for key in ["local_directory"] if key in job}
         job |= {key: shlex.quote(job[key]) for key in ["job_name", "queue", "account", "interface"] if key in job}
         job["job_script_prologue"] = [*job.get("job_script_prologue", []), *_exports()]
+        # With a read-only home, each job would compile anew into its own /tmp.
+        job["job_script_prologue"] += [
+            '[ -n "${NUMBA_CACHE_DIR:-}" ] || [ -w "${XDG_CACHE_HOME:-${HOME:-}}" ] || '
+            f"export NUMBA_CACHE_DIR={shlex.quote(str(self.shared / '.kernels'))}"
+        ]
         files = {"--tls-ca-file": keys / "cert.pem", "--tls-cert": keys / "cert.pem", "--tls-key": keys / "key.pem"}
         job["worker_extra_args"] = [
             *job.get("worker_extra_args", []),
@@ -99,8 +126,6 @@ _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_yaml_str)
 
 
 def _checked(given: Any) -> dict[str, Any]:
-    from dask.utils import parse_bytes
-
     for section in ("jobqueue", "slurm"):  # as in Dask's own configuration files
         given = given.get(section, given) if isinstance(given, Mapping) else given
     if not isinstance(given, Mapping):
