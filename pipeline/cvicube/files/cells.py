@@ -51,6 +51,17 @@ def mostly_numbers(cells: Iterable[str]) -> bool:
     return 2 * sum(filled) >= len(filled) > 0
 
 
+def are_measured(cells: Iterable[str]) -> bool:
+    """Whether a column is one of numbers, even with many an `ND`, and not of words or of bands such as `25-29`."""
+    cells = list(cells)
+    distinct = set(cells)
+    return (mostly_numbers(cells) or mostly_numbers(distinct)) and 4 * sum(map(_is_band, distinct)) < len(distinct)
+
+
+def _is_band(cell: str) -> bool:
+    return bool(re.fullmatch(r"\d[\d.]* ?[-\u2013] ?\d[\d.]*", cell))
+
+
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """Return the decimal mark that these cells use, or None if none of them shows it, as `12` and `1,234` do not."""
     readings = [(number(cell, ".") is None, number(cell, ",") is None) for cell in cells if "," in cell or "." in cell]

@@ -11,6 +11,7 @@ from cvicube.files import names, roles
 
 _ROWS, _COLUMNS = 500, 60  # that are looked at
 _CLOSE, _RELATED = 0.85, 0.4  # shares of the errors of a blind guess that are avoided
+_FEWEST = 4  # errors of a blind guess, for those shares to mean something
 _MANY_CODES = 6  # clusters may follow a trait or a grade exactly, but not so many levels of a measurement
 
 
@@ -46,13 +47,18 @@ def other_clusterings(frame: pd.DataFrame, features: list[str], labelings: Mappi
         guesses = [codes[nearest] for nearest in neighbours] + [_nearest_centre(space, codes) for space in spaces]
         compact = max(_gain(codes, guess) for guess in guesses)
         hinted = names.hints_at_clustering(name) or _stem(name) in stems
+        if levels[j][0] == -1:  # noise lies anywhere, so the other points must tell
+            placed = (codes > 0) & (guesses[0] > 0)
+            compact = max(compact, _gain(codes[placed], guesses[0][placed]))
+        is_lopsided = len(codes) - np.bincount(codes).max() < _FEWEST  # as single linkage's clusters are
+        if names.names_a_trait(name):
+            continue
         if levels[j].tolist() == [0, 1]:
-            is_trait = names.names_a_trait(name) or (binary > 2 and not hinted)
-            if not is_trait and max(follows, compact * hinted) >= _CLOSE:
+            if (binary <= 2 or hinted) and max(follows, compact * (hinted or bool(given))) >= _CLOSE:
                 found[name] = roles.LABELS_OR_MEASURED
         elif (hinted and max(follows, compact) >= _RELATED) or (k >= _MANY_CODES and follows >= _CLOSE):
             found[name] = "labels"
-        elif max(follows, compact) >= _CLOSE:
+        elif max(follows, compact) >= _CLOSE or (hinted and is_lopsided) or levels[j].tolist() == [-1, 0]:
             found[name] = roles.LABELS_OR_MEASURED
     return found
 
@@ -64,8 +70,8 @@ def _stem(name: str) -> str:
 
 def _gain(codes: np.ndarray, guess: np.ndarray) -> float:
     """Return Goodman and Kruskal's lambda: the share of errors avoided, against always guessing the commonest code."""
-    blind = len(codes) - np.bincount(codes).max()
-    return 1 - (guess != codes).sum() / blind if blind >= 4 else 0.0
+    blind = len(codes) - np.bincount(codes, minlength=1).max()
+    return 1 - (guess != codes).sum() / blind if blind >= _FEWEST else 0.0
 
 
 def _commonest(codes: np.ndarray, groups: np.ndarray) -> np.ndarray:

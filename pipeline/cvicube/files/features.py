@@ -54,13 +54,13 @@ class Columns:
 
     def take_key(self, join: Join, labels: Sheet) -> None:
         """A key names the rows. It stays a measurement only where the labels came with a copy of the measurements."""
-        sheet, name = self.sheet, join.ours.name
-        if name not in sheet.frame or name in self.chosen or name in self.labels or join.ours.is_fractional:
-            return
-        copied = set(labels.frame.columns) & set(self._unexplained()) - {name} if labels.has_header else set()
-        if name in self.reasons or not copied:
-            self.reasons[name] = "ids"
-            sheet.id_column = sheet.id_column or name
+        sheet, measured = self.sheet, set(self._unexplained())
+        key = [name for name in join.ours.columns if name in sheet.frame and name not in {*self.chosen, *self.labels}]
+        copied = measured & set(labels.frame.columns if labels.has_header else ())
+        is_copy = join.ours.is_measured or copied - set(key) or measured <= set(key)
+        self.reasons |= {name: "ids" for name in key if not is_copy or (name in self.reasons and not join.ours.parts)}
+        if not join.ours.parts and self.reasons.get(join.ours.name) == "ids":
+            sheet.id_column = sheet.id_column or join.ours.name
 
     def admit_categories(self, declared: Collection[str]) -> None:
         """Under Gower's distance, text that sorts the rows into groups is a feature."""
@@ -142,7 +142,7 @@ def category_types(sheet: Sheet, features: list[str], declared: Mapping[str, Seq
             types[name] = pd.CategoricalDtype(cells.names(dtype.categories.to_series()).unique(), dtype.ordered)
         elif name not in declared and {one.lower() for one in spellings} <= cells.TRUTH_VALUES:
             types[name] = pd.BooleanDtype()
-        elif name in declared or not cells.mostly_numbers(spellings) or (sheet.typed and roles.are_text_codes(column)):
+        elif name in declared or not cells.are_measured(spellings) or (sheet.typed and roles.are_text_codes(column)):
             types[name] = pd.CategoricalDtype(sorted(spellings))
     return types
 

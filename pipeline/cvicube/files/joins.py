@@ -16,12 +16,21 @@ _WIDEST = 50  # columns that are tried, where their names do not match
 
 @dataclass(frozen=True, eq=False)
 class Key:
-    """A column that may name the rows."""
+    """A column that may name the rows, or several that do so together."""
 
     name: str
     column: pd.Series
     has_name: bool = True
     is_id: bool = False  # whether it evidently does so
+    parts: tuple["Key", ...] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        return [key.name for key in self.parts or [self]]
+
+    @cached_property
+    def is_distinct(self) -> bool:
+        return roles.is_distinct(self.column)
 
     @cached_property
     def spellings(self) -> pd.Index:
@@ -36,15 +45,17 @@ class Key:
         return numbers if numbers.dtype.kind in "iuf" and numbers.nunique() == self.column.nunique() else None
 
     @cached_property
-    def is_fractional(self) -> bool:
+    def is_measured(self) -> bool:
+        """Whether these are fractions, which may repeat by chance and need not be ids."""
+        if self.parts or self.is_id:
+            return any(key.is_measured for key in self.parts)
         return self.numbers is not None and bool((self.numbers.dropna() % 1 != 0).any())
 
     @cached_property
     def is_automatic(self) -> bool:
         """Whether these may be the row numbers that R and pandas add to what they save."""
-        return (
-            self.numbers is not None and not self.is_fractional and (not self.has_name or names.is_automatic(self.name))
-        )
+        unnamed = not self.has_name or names.is_automatic(self.name)
+        return unnamed and self.numbers is not None and not self.is_measured
 
     @cached_property
     def counts_rows(self) -> bool:
@@ -63,15 +74,17 @@ class Join:
     theirs: Key
 
     @cached_property
-    def _ids(self) -> tuple[pd.Index, pd.Index]:
+    def ids(self) -> tuple[pd.Index, pd.Index]:
         if self.ours.numbers is None or self.theirs.numbers is None:
             return self.ours.spellings, self.theirs.spellings
+        if self.ours.is_measured:  # programs differ in the last digits that they write
+            return _rounded(self.ours.numbers), _rounded(self.theirs.numbers)
         return self.ours.numbers, self.theirs.numbers
 
     @cached_property
     def rows(self) -> np.ndarray:
         """The first row of the labels that has each point's id, or -1."""
-        ours, theirs = self._ids
+        ours, theirs = self.ids
         if len(ours) == len(theirs) and ours.equals(theirs):
             return np.arange(len(ours))
         first = np.flatnonzero(~theirs.duplicated())
@@ -82,18 +95,28 @@ class Join:
         return int((self.rows >= 0).sum())
 
     @property
+    def is_complete(self) -> bool:
+        ours, theirs = self.ids
+        return all(one in theirs for one in ours[:3]) and self.matched == len(ours)  # the first few settle most
+
+    @property
+    def is_shuffled(self) -> bool:
+        ours, theirs = self.ids
+        return len(ours) == len(theirs) and not ours.equals(theirs) and ours.sort_values().equals(theirs.sort_values())
+
+    @property
     def is_automatic(self) -> bool:
         return self.ours.is_automatic or self.theirs.is_automatic
 
     def repeated(self, kept: np.ndarray) -> int | None:
-        """Return a row of the labels that repeats a kept point's id, unless the two tables run in step."""
-        ours, theirs = self._ids
-        if theirs.is_unique or ours.equals(theirs):
+        """Return a row of the labels that repeats a kept point's id, unless that leaves no doubt of the label."""
+        ours, theirs = self.ids
+        if self.ours.parts or theirs.is_unique or ours.equals(theirs):
             return None
         return next(iter(np.flatnonzero(theirs.duplicated() & theirs.isin(ours[kept]))), None)
 
     def in_step(self, kept: np.ndarray) -> bool:
-        return self._ids[1].equals(self._ids[0][kept])
+        return self.ids[1].equals(self.ids[0][kept])
 
 
 def keys_of(frame: pd.DataFrame, ids: Collection[str], has_header: bool, labels: Sheet) -> list[Key]:
@@ -110,26 +133,28 @@ def keys_of(frame: pd.DataFrame, ids: Collection[str], has_header: bool, labels:
 def find_join(ours: list[Key], labels: Sheet, column: str | None, preferred: str | None = None) -> Join | None:
     """Return the join of the points to the labels in `column`, or None if only their order can match them.
 
-    A key is any column of distinct values that both have. Two that pair the rows differently are refused.
+    A key is any column of distinct values that both have, or else all that they share. Two that pair the rows
+    differently are refused.
     """
     others = [name for name in labels.frame.columns[: 10 * _WIDEST] if name != column and labels.frame.shape[1] > 1]
     theirs = [Key(name, labels.frame[name], labels.has_header) for name in others]
-    distinct = [key for key in theirs[:_WIDEST] if roles.is_distinct(key.column)]
-    named = [
-        Join(a, b) for b in theirs for a in ours if a.shares_name(b) and (b in distinct or names.names_ids(b.name))
-    ]
-    named = [join for join in named if _is_key_by_name(join, join.theirs in distinct)]
-    taken = {key for join in named if join.matched for key in (join.ours, join.theirs)}
-    crossed = [Join(a, b) for b in distinct for a in ours if not (a in taken or b in taken or a.shares_name(b))]
-    joins = named + [join for join in crossed if _is_key_by_values(join)]
+    shared = [Join(a, b) for b in theirs for a in ours if a.shares_name(b)][:_WIDEST]
+    joins = list(filter(_is_key_by_name, shared))
+    taken = {key for join in joins if join.matched for key in (join.ours, join.theirs)}
+    free = [key for key in theirs[:_WIDEST] if key not in taken and key.is_distinct]
+    crossed = (Join(a, b) for b in free for a in ours if a not in taken and not a.shares_name(b))
+    joins += filter(_is_key_by_values, crossed)
+    if all(join.is_automatic and join.theirs.counts_rows for join in joins):
+        joins = _by_all_shared(shared, theirs, labels) or joins
     if not joins:
         _check_order(ours, theirs, labels)
         return None
 
-    def merit(join: Join) -> tuple[bool, bool, int]:
-        return join.ours.name == preferred and join.matched > 0, not join.is_automatic, join.matched
+    def merit(join: Join) -> tuple[bool, bool, bool, int]:
+        is_preferred = join.ours.name == preferred and join.matched > 0
+        return is_preferred, not join.is_automatic, not join.ours.is_measured, join.matched
 
-    best = max(joins, key=lambda join: (merit(join), join.ours.is_id, not join.ours.is_fractional))
+    best = max(joins, key=lambda join: (merit(join), join.ours.is_id))
     for other in joins:
         if merit(other) == merit(best) and (other.rows != best.rows).any():
             both = " and ".join(
@@ -139,39 +164,65 @@ def find_join(ours: list[Key], labels: Sheet, column: str | None, preferred: str
             raise ValueError(f"{labels.source} can be joined in two ways that differ, {both}; {fix}")
     numbered = best.theirs.is_automatic and best.theirs.counts_rows and not best.ours.shares_name(best.theirs)
     if numbered and len(best.rows) == len(labels.frame) and (np.diff(best.rows) != 1).any():
+        its = "first column" if best.theirs.name in ("1", "unnamed 1") else f"column {best.theirs.name!r}"
         raise ValueError(
-            f"{labels.source} has two readings that differ: its column {best.theirs.name!r} may only number the lines, "
-            f"so that the labels match in order, or hold the ids of the data's column {best.ours.name!r}; remove it "
-            "to match in order, or give both columns one name to join by id"
+            f"{labels.source} has two readings that differ: its {its} may hold row numbers, so that the labels match "
+            f"in order, or the ids of the data's column {best.ours.name!r}; remove it to match in order, or name it "
+            f"{best.ours.name!r} to join by id"
         )
     return best
 
 
-def _is_key_by_name(join: Join, is_distinct: bool) -> bool:
+def _is_key_by_name(join: Join) -> bool:
     """Judge columns of one name. Ids that fail to match are still the key, so that the failure is reported."""
-    complete = join.matched == len(join.rows)
-    if not is_distinct:
-        return join.ours.is_id and roles.is_distinct(join.ours.column)
-    if join.ours.is_fractional or join.theirs.is_fractional or (join.theirs.is_automatic and join.theirs.counts_rows):
-        return complete or (join.ours.name == ROW and not join.theirs.is_fractional)
-    return complete or join.ours.is_id or roles.is_distinct(join.ours.column)
+    ours, theirs = join.ours, join.theirs
+    if not theirs.is_distinct:
+        return names.names_ids(theirs.name) and ours.is_id and ours.is_distinct
+    if ours.is_measured:
+        return False
+    if theirs.is_automatic and theirs.counts_rows:
+        return join.is_complete or ours.name == ROW
+    if ours.is_id or ours.is_distinct:  # but a measurement in which a few values repeat is no key
+        return ours.is_id or theirs.column.is_unique or names.names_ids(theirs.name)
+    return join.is_complete and theirs.column.is_unique
 
 
 def _is_key_by_values(join: Join) -> bool:
     ours, theirs = join.ours, join.theirs
-    if theirs.is_fractional or not roles.is_distinct(ours.column) or ours.is_fractional:
+    if not ours.is_distinct or (not ours.is_id and ours.is_measured != theirs.is_measured):
         return False
-    complete = join.matched == len(join.rows)
-    if not ours.is_id:  # a measurement may meet row numbers, or a few ids, by chance
-        return complete and len(join.rows) >= roles.ENOUGH_ROWS and not (theirs.is_automatic and theirs.counts_rows)
+    if not ours.is_id:  # a measurement may meet row numbers by chance
+        by_chance = theirs.counts_rows and (theirs.is_automatic or len(ours.column) < roles.ENOUGH_ROWS)
+        return not by_chance and join.is_complete and theirs.column.is_unique
     if join.is_automatic and (theirs.counts_rows or (ours.counts_rows and ours.is_automatic)):
-        return complete
+        return join.is_complete
     return 2 * join.matched > min(len(join.rows), len(theirs.column))
+
+
+def _by_all_shared(shared: list[Join], theirs: list[Key], labels: Sheet) -> list[Join]:
+    """Join by the shared columns together, as by `plate` and `well`, or by a copy of the measurements."""
+    shared = [join for join in shared if not (join.is_automatic and join.theirs.counts_rows) and join.is_complete]
+    shared = [join for join in shared if not names.names_labels(join.theirs.name)]
+    if len(shared) in (0, labels.frame.shape[1]) or all(mine.equals(its) for mine, its in (j.ids for j in shared)):
+        return []
+    together = pd.DataFrame({i: join.ids[0].append(join.ids[1]) for i, join in enumerate(shared)})
+    codes, n = together.groupby(list(together), dropna=False).ngroup(), len(shared[0].ours.column)
+    parts = [tuple(join.ours for join in shared), tuple(join.theirs for join in shared)]
+    rest = labels.frame.drop(columns=[key.name for key in theirs if key in parts[1] or key.is_distinct])
+    name = some((key.name for key in parts[0]), 3)
+    join = Join(Key(name, codes[:n], parts=parts[0]), Key(name, codes[n:], parts=parts[1]))
+    is_unambiguous = (rest.groupby(codes[n:].to_numpy()).nunique() <= 1).all(axis=None)  # like rows have like labels
+    if join.is_complete and is_unambiguous and (join.theirs.is_distinct or len(shared) > 1):
+        return [join]
+    if len(rest.columns) and any(join.is_shuffled for join in shared):
+        cause = f"both have {some(repr(key.name) for key in parts[1])}, in different orders, and the values repeat"
+        raise ValueError(f"{labels.source} cannot be matched to the data: {cause}; add distinct ids to both")
+    return []
 
 
 def _check_order(ours: list[Key], theirs: list[Key], labels: Sheet) -> None:
     """Refuse to match in order where the labels' other columns speak against it."""
-    ids = next((key for key in ours if key.is_id and not key.is_automatic and roles.is_distinct(key.column)), None)
+    ids = next((key for key in ours if key.is_id and not key.is_automatic and key.is_distinct), None)
     for key in theirs[:_WIDEST]:
         if key.is_automatic or names.names_ids(key.name):
             in_order = key.numbers is not None and roles.are_row_numbers(np.sort(key.numbers.to_numpy(float)))
@@ -179,16 +230,14 @@ def _check_order(ours: list[Key], theirs: list[Key], labels: Sheet) -> None:
                 cause = f"column {key.name!r} holds row numbers out of order, and the data has no such ids"
                 raise ValueError(f"{labels.source}: {cause}; name it {ROW!r} to join by it (from 1), or remove it")
         could_be_ids = key.numbers is None or (names.names_ids(key.name) and not (key.is_automatic or key.counts_rows))
-        if ids and could_be_ids and roles.is_distinct(key.column) and not names.names_labels(key.name):
+        if ids and could_be_ids and key.is_distinct and not names.names_labels(key.name):
+            fix = " (`transpose=True` or `id_column=` changes the data's)" * (not labels.in_memory)
             raise ValueError(
                 f"{labels.source} has no label for {len(ids.column):,} rows: {some(ids.spellings[:3])}, ...; "
-                f"its ids are {some(key.spellings[:3])}, ..."
-                + " (`transpose=True` or `id_column=` changes the data's)"
-                * (not labels.in_memory)
+                f"its ids are {some(key.spellings[:3])}, ...{fix}"
             )
-        for twin in filter(key.shares_name, ours):
-            mine, its = Join(twin, key)._ids
-            shuffled = len(mine) == len(its) and not mine.equals(its) and mine.sort_values().equals(its.sort_values())
-            if shuffled and not names.names_labels(key.name) and len(theirs) > 1 and not roles.is_category(key.column):
-                cause = f"both have the column {key.name!r}, in different orders, and its values repeat"
-                raise ValueError(f"{labels.source} cannot be matched to the data: {cause}; add distinct ids to both")
+
+
+def _rounded(numbers: pd.Index) -> pd.Index:
+    fractions, exponents = np.frexp(numbers.to_numpy(float, na_value=np.nan))
+    return pd.Index(np.ldexp(np.round(fractions * 2**36), exponents - 36))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,9 @@ from cvicube.files.features import read_points
 from cvicube.files.formats import read_sheet
 from cvicube.files.joins import Join, Key
 from cvicube.files.sheet import Hints, Sheet, count, some
+
+_TRIMMINGS = re.compile(r"(?<=[^\W\d])[\s_.-]+(?=\w)|[\s.,;]+$|^\s+|[\u0300-\u036f]")  # spaces, stops and accents
+Reading = Callable[[pd.Series, Callable[[int], str]], pd.Series]  # of a column, and of what says where a cell is
 
 
 def label_file(request: str) -> tuple[Path, str | None] | None:
@@ -41,12 +45,12 @@ class LabelTable:
     def labelings(self, several: bool) -> list[str]:
         """Return the column of labels or, if `several` may be had, all that could be."""
         sheet = self.sheet
-        others = [name for name in sheet.frame if not self.join or name != self.join.theirs.name]
+        others = [name for name in sheet.frame if not self.join or name not in self.join.theirs.columns]
         plain = [name for name in others if not names.names_ids(name) and name != sheet.id_column]
         grouping = [name for name in plain if names.names_labels(name) or _groups_rows(sheet.frame[name])]
         named = list(filter(names.names_labels, grouping))
-        has_rivals = several or any(map(names.hints_at_clustering, grouping))
-        alone = named if not has_rivals or all(map(names.is_label_name, named)) else []
+        has_rivals = any(map(names.hints_at_clustering, grouping))
+        alone = [] if has_rivals or (several and not all(map(names.is_label_name, named))) else named
         for choice in (others, plain, grouping, alone):
             if len(choice) == 1:
                 return choice
@@ -57,7 +61,7 @@ class LabelTable:
     def describe(self, columns: list[str]) -> str:
         how = "matched in order" if self.join is None else "joined by id"
         if self.join and self.join.ours.shares_name(self.join.theirs):
-            how = f"joined by {self.join.ours.name!r}"
+            how = f"joined by {some(map(repr, self.join.ours.columns), 3)}"
         which = f"column{'s' * (len(columns) > 1)} {some(map(repr, columns))}, " * (self.sheet.frame.shape[1] > 1)
         return f"Labels from {self.sheet.source}: {which}{how}."
 
@@ -66,19 +70,18 @@ class LabelTable:
         labels = self.sheet.frame[column].to_numpy()
         return labels[self.join.rows] if self.join else labels[-n:] if len(labels) in (n, n + 1) else None
 
-    def take(self, column: str, shape: tuple[int, int], kept: np.ndarray) -> pd.Series:
+    def take(self, column: str, shape: tuple[int, int], kept: np.ndarray, read: Reading) -> pd.Series:
         """Return the labels of the rows `kept` of a table of that shape."""
         rows = self.joined_rows(kept) if self.join else self._rows_in_order(column, shape, kept)
-        return tidy(self.sheet.frame[column].iloc[rows], lambda row: self.sheet.place(rows[row], column))
+        return read(self.sheet.frame[column].iloc[rows], lambda row: self.sheet.place(rows[row], column))
 
     def shares(self, shape: tuple[int, int], kept: np.ndarray) -> pd.DataFrame:
         """Return the memberships of those rows: the numbers beside any ids and hard labels."""
         sheet = self.sheet
         reasons = roles.not_features(sheet, ())
         hard = {name for name, why in reasons.items() if why != "labels" or names.is_label_name(name)}
-        clusters = [
-            name for name in sheet.frame if name != sheet.id_column and (name not in hard or not sheet.has_header)
-        ]
+        aside = {sheet.id_column, *(self.join.theirs.columns if self.join else ()), *(hard if sheet.has_header else ())}
+        clusters = [name for name in sheet.frame if name not in aside]
         if not clusters:
             raise ValueError(f"{sheet.source} has no column of memberships")
         rows = self.joined_rows(kept) if self.join else self._rows_in_order(clusters[0], shape, kept)
@@ -125,11 +128,21 @@ def _groups_rows(column: pd.Series) -> bool:
     numbers = Key("", column).numbers
     if numbers is None:
         return column.nunique() <= 0.8 * len(column)
-    return 0 < numbers.nunique() <= 0.8 * len(column) and roles.are_codes(np.unique(numbers.dropna().to_numpy(float)))
+    return roles.are_groups(np.unique(numbers.dropna().to_numpy(float)), len(column))
 
 
-def tidy(labels: pd.Series, place: Callable[[int], str]) -> pd.Series:
-    """Return the labels as integers if they all are, or else as text. `place` says where a faulty one is."""
+def as_covariate(column: pd.Series, place: Callable[[int], str]) -> pd.Series:
+    """Return numbers if they all are, or else text, with NaN for gaps."""
+    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    texts = pd.Series(cells.names(column), column.index).mask(lambda texts: texts.isin(cells.MISSING) | column.isna())
+    mark = cells.decimal_mark(texts.dropna().head(1000))
+    numbers = [cells.number(text, mark) for text in texts]
+    return texts if None in numbers else pd.Series(numbers, column.index, name=column.name)
+
+
+def as_labels(labels: pd.Series, place: Callable[[int], str]) -> pd.Series:
+    """Return the labels as integers if they all are, or else as text."""
     codes, spellings = pd.factorize(labels)
     texts = pd.Series([cells.name(spelling) for spelling in spellings], dtype=object)
     lacking = np.append(texts.isin(cells.MISSING), True)[codes]  # pandas codes a missing value as -1
@@ -148,7 +161,7 @@ def check_spellings(sizes: Mapping[Any, int], place: Callable[[str], str]) -> No
     sizes = {label: size for label, size in sizes.items() if isinstance(label, str)}
     seen: dict[str, str] = {}
     for label, size in sorted(sizes.items(), key=lambda item: -item[1]):
-        key = re.sub(r"(?<=[^\W\d])[\s_.-]+(?=\w)|[\s.,;]+$|^\s+", "", label.casefold())
+        key = _TRIMMINGS.sub("", normalize("NFKD", label.casefold()))
         other = seen.setdefault(key, label)
         if other != label and len(key) <= 2 and 10 * size > sizes[other] and label.strip() != other.strip():
             continue  # A and a, or AA and Aa, may well be two classes
@@ -161,10 +174,11 @@ def check_spellings(sizes: Mapping[Any, int], place: Callable[[str], str]) -> No
 
 
 def _is_slip(typed: str, meant: str) -> bool:
-    """Whether a word has one letter too many or too few, or two in each other's place. `ALL` is no slip for `AML`."""
+    """Whether a word has one letter too many, too few, wrong, or out of place. `ALL` is no slip for `AML`."""
     if typed[:1] != meant[:1] or not all(re.fullmatch(r"[^\W\d][a-z]{2,}", word) for word in (typed, meant)):
         return False
     short, long = sorted([typed, meant], key=len)
     dropped = (long[:i] + long[i + 1 :] for i in range(len(long)))
     swapped = (long[:i] + long[i + 1] + long[i] + long[i + 2 :] for i in range(len(long) - 1))
-    return short in {*dropped, *swapped}
+    mistyped = (long[:i] + short[i] + long[i + 1 :] for i in range(len(short) - 1))  # the last may number the groups
+    return short in {*dropped, *swapped, *mistyped}

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from cvicube.files.cells import MISSING, mostly_numbers, number_like
+from cvicube.files.cells import MISSING, mostly_numbers, number, number_like
 from cvicube.files.names import may_name_a_summary, names_a_summary, names_ids, names_labels
 from cvicube.files.sheet import Hints
 
@@ -60,7 +60,7 @@ def find_separator(lines: Sequence[str], hints: Hints) -> str:
 
 
 @dataclass
-class Layout:
+class RowPattern:
     """The shape of the table's rows, learnt from the lower half of the lines, where no title or header is."""
 
     separator: str
@@ -71,7 +71,7 @@ class Layout:
     numeric: list[int]
 
     @classmethod
-    def of(cls, lines: Sequence[str], separator: str) -> "Layout":
+    def of(cls, lines: Sequence[str], separator: str) -> "RowPattern":
         lower = spread(lines[len(lines) // 2 :], 8 if len(lines[-1]) > 10_000 else 40)
         rows = [split(line, separator) for line in lower]
         width = _usual_width(rows)
@@ -179,11 +179,12 @@ class Layout:
             return True
         if not row[0] and self.lacks_corner(row[1:]):
             return alone
-        values = self._numeric_cells(row)
+        values, below = self._numeric_cells(row), [self._numeric_cells(other) for other in self.body if other != row]
+        if alone and len(values) >= 8 and _rises(values) and below and not any(map(_rises, below)):
+            return True  # wavelengths, say
         if not alone or len(values) < 2 or not all(_INTEGER.fullmatch(cell) or _is_word(cell) for cell in values):
             return False
         steps = _steps(values)
-        below = [self._numeric_cells(other) for other in self.body if other != row]
         real = sum(not _INTEGER.fullmatch(cell.strip()) for other in below for cell in other)
         if steps and min(steps) > 0 and real > 0.9 * len(below) * len(values):
             return len(values) > 2 or values == ["0", "1"]
@@ -193,6 +194,11 @@ class Layout:
 
 def _is_word(cell: str) -> bool:
     return cell not in MISSING and not number_like(cell)
+
+
+def _rises(row: list[str]) -> bool:
+    numbers = [number(cell.replace(",", "."), ".") for cell in row if cell]
+    return all(a and b and a < b for a, b in pairwise(numbers))  # but not from 0, as distances along a line do
 
 
 def _steps(row: list[str]) -> set[int]:

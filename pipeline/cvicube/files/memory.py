@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from cvicube.files import cells
+from cvicube.files.features import Columns
 from cvicube.files.formats.single_cell import is_anndata, read_anndata
 from cvicube.files.joins import find_join, keys_of
 from cvicube.files.labels import LabelTable
-from cvicube.files.roles import not_features
 from cvicube.files.sheet import Hints, Names, Sheet
 from cvicube.files.steps import Steps
 from cvicube.files.table import Choices, Table, build_table, fingerprint
@@ -38,10 +38,17 @@ def take_table(
 ) -> Table:
     """Return the table beside the labels in the columns `named` and those `given`, which were joined by `keys`."""
     sheet = sheet_of(data, Hints(use=use, genes_wanted=columns is not None))
-    id_column = None if sheet.id_column or columns is not None else next(iter(keys), None)
-    choices = Choices(named, columns=columns, ignore=[*keys[bool(id_column) :]], id_column=id_column, metric=metric)
+    id_column = None if sheet.id_column or columns is not None else keys[0] if len(set(keys)) == 1 else None
+    # A gap in labels is refused where they are used, as the column may be a covariate.
+    loose = [name for name in named if name in sheet.frame and _may_be_covariate(sheet.frame[name])]
+    labels = [name for name in named if name not in loose]
+    choices = Choices(labels, (), loose, columns, [name for name in keys if name != id_column], id_column, metric)
     labelings = {f"labels {i}" if one.name is None else str(one.name): one for i, one in enumerate(given)}
     return build_table(sheet, choices, Steps(), labelings)
+
+
+def _may_be_covariate(column: pd.Series) -> bool:
+    return column.hasnans or (column.dtype.kind == "f" and (column % 1 != 0).any())
 
 
 def is_settled(data: Any, metric: Any) -> bool:
@@ -62,8 +69,8 @@ def own_column(frame: pd.DataFrame, labels: pd.Series) -> str | None:
     return cells.name(labels.name) if (pd.factorize(labels)[0] == pd.factorize(frame[labels.name])[0]).all() else None
 
 
-def join_frames(frame: pd.DataFrame, labels: Any) -> tuple[Any, str | None] | None:
-    """If labels share a key with the frame, return them in its order without the key, and the frame's key column."""
+def join_frames(frame: pd.DataFrame, labels: Any) -> tuple[Any, list[str]] | None:
+    """If labels share a key with the frame, return them in its order without the key, and the frame's ids in it."""
     if not isinstance(labels, pd.DataFrame | pd.Series) or frame.empty or labels.empty:
         return None
     is_numbered = labels.index.name is None and labels.index.dtype.kind in "iu"
@@ -72,11 +79,12 @@ def join_frames(frame: pd.DataFrame, labels: Any) -> tuple[Any, str | None] | No
     theirs = Sheet.of("the table of labels", pd.DataFrame(labels.reset_index(drop=True) if is_numbered else labels))
     theirs.in_memory = True
     ours = sheet_of(frame, Hints())
-    ids = [name for name, why in not_features(ours, ()).items() if why in ("ids", "row numbers", "text")]
-    join = find_join(keys_of(ours.frame, [*ids, ours.id_column or ""], ours.has_header, theirs), theirs, None)
-    if join is None or (join.ours.name, join.theirs.name) == (ours.id_column, theirs.id_column):
+    columns, index = Columns(ours, (), None, None, transpose=False), ours.id_column
+    join = find_join(keys_of(ours.frame, columns.ids, ours.has_header, theirs), theirs, None)
+    if join is None or (join.ours.name, join.theirs.name) == (index, theirs.id_column):
         return None  # two indexes are aligned as pandas does it
     joined = labels.iloc[LabelTable(theirs, join).joined_rows(np.arange(len(frame)))].set_axis(frame.index)
     if labels.ndim == 2:
-        joined = joined.loc[:, theirs.frame.columns[: labels.shape[1]] != join.theirs.name]
-    return joined, None if join.ours.name == ours.id_column or join.ours.is_fractional else join.ours.name
+        joined = joined.loc[:, ~theirs.frame.columns[: labels.shape[1]].isin(join.theirs.columns)]
+    columns.take_key(join, theirs)
+    return joined, [name for name in join.ours.columns if columns.reasons.get(name) == "ids" and name != index]

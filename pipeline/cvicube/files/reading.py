@@ -22,6 +22,7 @@ def read_table(
     *,
     labels: Requests = (),
     labelings: Requests = (),
+    covariates: Requests = (),
     memberships: str | Path | None = None,
     metric: Any = None,
     distances: bool = False,
@@ -57,6 +58,8 @@ def read_table(
         Each is a column, a file, or ``FILE:COLUMN``.
     labelings : str, Path or a list of them
         Like `labels`, but a file of several labelings gives them all.
+    covariates : str, Path or a list of them
+        Like `labels`, but numbers stay numbers and there may be gaps.
     memberships : str or Path, optional
         A file of each point's share in each cluster, which is matched to the points as a file of labels is.
     metric : str, optional
@@ -109,10 +112,15 @@ def read_table(
         raise ValueError(f"the decimal mark must be '.' or ',', not {decimal!r}")
     if metric == "precomputed" and steps:
         raise ValueError("the steps from `transpose=True` to `pca=` do not apply to distances")
-    one, several = ([str(r) for r in ([its] if isinstance(its, str | Path) else its)] for its in (labels, labelings))
-    choices = Choices(one, several, columns, ignore, id_column, metric, categories, ordered, encoding, memberships)
-    spelt = [*one, *several, id_column or "", *([ignore] if isinstance(ignore, str) else map(str, ignore or ()))]
-    spelt += ignore.split(",") if isinstance(ignore, str) else []
+    asked = [
+        [str(r) for r in ([its] if isinstance(its, str | Path) else its)] for its in (labels, labelings, covariates)
+    ]
+    one, several, beside = asked
+    choices = Choices(
+        one, several, beside, columns, ignore, id_column, metric, categories, ordered, encoding, memberships
+    )
+    ignored = [ignore, *ignore.split(",")] if isinstance(ignore, str) else map(str, ignore or ())
+    spelt = [*one, *several, id_column or "", *ignored]
     for_genes = bool(steps) or columns is not None or ignore is not None
     hints = Hints(header, decimal, sheet, encoding, use, spelt, genes_wanted=for_genes)
     if is_anndata(path) or isinstance(path, pd.DataFrame):

@@ -39,10 +39,10 @@ def not_features(sheet: Sheet, labels: Collection[str], transpose: bool = False)
     whole_and_distinct = (top == np.round(top)).all(axis=0) & (np.diff(np.sort(top, axis=0), axis=0) > 0).all(axis=0)
     suspects = ~numeric
     suspects[numeric] = np.isnan(top).all(axis=0) | whole_and_distinct
-    suspects[-1] = True
+    suspects[[0, -1]] = True
     beside_numbers = numeric.any()
     for name, suspect in zip(frame.columns.tolist(), suspects, strict=True):
-        if name not in reasons and (suspect or name == "y" or names.names_ids(name) or names.names_labels(name)):
+        if name not in reasons and (suspect or name == "y" or names.suggests_a_role(name)):
             reasons[name] = _reason(sheet, name, sheet.typed and beside_numbers)
     return {name: reason for name, reason in reasons.items() if reason}
 
@@ -82,6 +82,13 @@ def are_codes(distinct: np.ndarray) -> bool:
     return -1 <= distinct[0] <= 1 and np.ptp(distinct) <= len(distinct) and (distinct == np.round(distinct)).all()
 
 
+def are_groups(distinct: np.ndarray, n: int) -> bool:
+    """Whether these sorted numbers could label n rows: many codes, or a few whole numbers of any kind."""
+    if not len(distinct) or (distinct != np.round(distinct)).any():
+        return False
+    return len(distinct) <= (max(2, 0.8 * n) if are_codes(distinct) else min(max(2, n / 2), 12))
+
+
 def are_text_codes(column: pd.Series) -> bool:
     """Whether text that looks like numbers has no fraction or NA to show that it was meant as numbers."""
     text = column.dropna()
@@ -110,8 +117,9 @@ def _reason(sheet: Sheet, name: str, text_is_typed: bool) -> str:
         filled = spellings[~spellings.isin(cells.MISSING)]
         if len(filled) and filled.str.lower().isin(cells.TRUTH_VALUES).all():
             return "labels" if names.names_labels(name) else ""
-        if isinstance(column.dtype, pd.CategoricalDtype) or (len(filled) and not _measured(filled)):
-            return "labels" if names.names_labels(name) else "text"
+        if isinstance(column.dtype, pd.CategoricalDtype) or (len(filled) and not cells.are_measured(filled)):
+            numbered = len(filled) and filled.str.fullmatch(r"(?i)clust(er)?[\W_]?-?\d+").all()
+            return "labels" if numbered or names.names_labels(name) else "text"
     values = pd.to_numeric(column, errors="coerce").dropna().to_numpy(float)
     if not len(values) and (column.isna() | column.isin(cells.MISSING)).all():
         return "empty"
@@ -119,20 +127,20 @@ def _reason(sheet: Sheet, name: str, text_is_typed: bool) -> str:
         return "text"
     if names.is_label_name(name) and column.nunique() <= len(column) / 2:
         return "labels"
+    if (names.is_id_name(name) or (name == "unnamed 1" and sheet.has_header)) and column.is_unique and values.size:
+        return "row numbers" if len(values) == len(column) and are_row_numbers(values) else "ids"
     reason = _of_whole_numbers(sheet, name, values) if len(values) and (values == np.round(values)).all() else ""
     if not reason and is_text and text_is_typed and are_text_codes(column):
         return "text" if spellings.str.fullmatch(r"0\d+").any() else TEXT_OR_MEASURED
     return reason
 
 
-def _measured(spellings: pd.Series) -> bool:
-    return cells.mostly_numbers(spellings.tolist()) or cells.mostly_numbers(spellings.unique())  # say, many "ND"
-
-
 def _of_whole_numbers(sheet: Sheet, name: str, values: np.ndarray) -> str:
     n, distinct = len(sheet.frame), np.unique(values)
-    if names.is_label_name(name) or (names.names_labels(name) and len(distinct) <= min(max(2, n / 2), MOST_CATEGORIES)):
+    if names.is_label_name(name) or (names.names_labels(name) and are_groups(distinct, n)):
         return "labels"
+    if names.names_a_grouping(name) and are_groups(distinct, n) and not names.names_ids(name):
+        return LABELS_OR_MEASURED
     counted, all_differ = len(values) == n and are_row_numbers(values), len(distinct) == len(values) > 0.8 * n
     of_people = names.names_people(name) and len(distinct) >= ENOUGH_ROWS  # each may have several rows
     if names.names_ids(name) and (names.is_id_name(name) or all_differ or counted or of_people):
@@ -141,16 +149,27 @@ def _of_whole_numbers(sheet: Sheet, name: str, values: np.ndarray) -> str:
         return ""
     if counted and (names.is_automatic(name) or not names.names_a_measurement(name)):
         return "row numbers"
-    if all_differ and _are_serial(values, distinct):
-        could_be_ranks = are_row_numbers(distinct) and name != sheet.frame.columns[0]
-        return SERIAL_OR_MEASURED if could_be_ranks or names.names_a_measurement(name) else "ids"
+    if all_differ:
+        return _of_distinct_numbers(name, values, distinct, is_first=name == sheet.frame.columns[0])
     return _unnamed_classes(sheet, name, distinct)
 
 
-def _are_serial(values: np.ndarray, distinct: np.ndarray) -> bool:
-    """Whether the numbers run in even steps, or lie so close that measurements would have repeated."""
-    expected_repeats = len(values) * (len(values) - 1) / 2 / (np.ptp(distinct) + 1)
-    return np.ptp(np.diff(values)) == 0 or np.ptp(distinct) < len(distinct) or expected_repeats > 12
+def _of_distinct_numbers(name: str, values: np.ndarray, distinct: np.ndarray, is_first: bool) -> str:
+    """Serial numbers run in even steps, or lie so close that measurements would have repeated."""
+    n, span, steps = len(values), np.ptp(distinct) + 1, np.unique(np.diff(distinct))
+    is_crowded = n * (n - 1) / 2 / span > 12  # the repeats to be expected
+    if not (is_crowded or span == n or np.ptp(np.diff(values)) == 0):
+        digits = np.floor(np.log10(np.maximum(distinct[[0, -1]], 1))) + 1
+        are_long = digits[0] == digits[1] >= (6 if is_first else 9) and (distinct % 10).any()
+        are_rising = is_first and span < 4 * n and (np.diff(values) > 0).all()
+        return SERIAL_OR_MEASURED if (are_long or are_rising) and not names.names_a_measurement(name) else ""
+    could_be_ranks, is_grid = are_row_numbers(distinct) and not is_first, len(steps) == 1 and steps[0] > 1
+    is_evident = is_crowded or (distinct[0] % 100 <= 1 and is_first)
+    return (
+        "ids"
+        if is_evident and not (could_be_ranks or is_grid or names.names_a_measurement(name))
+        else SERIAL_OR_MEASURED
+    )
 
 
 def _unnamed_classes(sheet: Sheet, name: str, distinct: np.ndarray) -> str:

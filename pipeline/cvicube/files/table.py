@@ -15,7 +15,7 @@ from cvicube.files import cells, names
 from cvicube.files.distances import as_distances, refuse_distances
 from cvicube.files.features import GOWER, Columns, category_types, read_points, refuse_gaps, with_types
 from cvicube.files.joins import find_join, keys_of
-from cvicube.files.labels import LabelTable, label_file, read_label_sheet, tidy
+from cvicube.files.labels import LabelTable, Reading, as_covariate, as_labels, label_file, read_label_sheet
 from cvicube.files.matrix import Matrix, is_sparse, row_numbers
 from cvicube.files.sheet import Names, Sheet, count, listed, some
 from cvicube.files.steps import Steps
@@ -33,7 +33,7 @@ class Table:
     ids, features : pandas.Index
         The names of the rows, or else their numbers from 1, and of the columns.
     labels : dict of pandas.Series
-        By the name they were asked for.
+        Labels and covariates, by the name they were asked for.
     labelings : dict of pandas.Series
         Those of `labelings`, with one for each column of a file that holds several.
     notes, steps : list of str
@@ -80,6 +80,7 @@ class Choices:
 
     labels: Sequence[str] = ()
     labelings: Sequence[str] = ()
+    covariates: Sequence[str] = ()
     columns: Names | None = None
     ignore: Names | None = None
     id_column: str | None = None
@@ -89,11 +90,14 @@ class Choices:
     encoding: str | None = None
     memberships: str | Path | None = None
 
+    def reading(self, request: str) -> Reading:
+        return as_covariate if request in self.covariates and request not in self.labels else as_labels
+
 
 def build_table(sheet: Sheet, choices: Choices, steps: Steps, given: Mapping[str, Any] | None = None) -> Table:
     """Return the sheet's points and labels. `given` holds the labelings that a caller has in memory, row by row."""
     distances, mixed, transpose = choices.metric == "precomputed", choices.metric == "gower", steps.transpose
-    requests = list(dict.fromkeys([*choices.labels, *choices.labelings]))
+    requests = list(dict.fromkeys([*choices.labels, *choices.labelings, *choices.covariates]))
     sheet.id_column = sheet.column(choices.id_column) if choices.id_column else sheet.id_column
     rows = np.arange(len(sheet.frame)) if distances else drop_summary_rows(sheet)
     if transpose:
@@ -151,14 +155,15 @@ def build_table(sheet: Sheet, choices: Choices, steps: Steps, given: Mapping[str
         def place(row: int, name: str = name) -> str:
             return f"{sheet.source}, {name!r} of {matrix.ids[row]!r}" if transpose else sheet.place(kept[row], name)
 
-        found[request] = {name: tidy(about[name].iloc[kept], place).set_axis(matrix.ids)}
+        found[request] = {name: choices.reading(request)(about[name].iloc[kept], place).set_axis(matrix.ids)}
     shares = None
     if choices.memberships:
         shares = outside.pop(_MEMBERSHIPS)[0].shares(whole.values.shape, kept).set_axis(matrix.ids)
     for request, (table, chosen) in outside.items():
-        found[request] = {name: table.take(name, whole.values.shape, kept).set_axis(matrix.ids) for name in chosen}
+        taken = {name: table.take(name, whole.values.shape, kept, choices.reading(request)) for name in chosen}
+        found[request] = {name: labels.set_axis(matrix.ids) for name, labels in taken.items()}
         notes.append(table.describe(chosen))
-    labels = {request: next(iter(found[request].values())) for request in choices.labels}
+    labels = {request: next(iter(found[request].values())) for request in [*choices.labels, *choices.covariates]}
     graph = None if steps or columns.chosen or columns.ignored else sheet.graph
     sentences = [f"{phrase[0].upper()}{phrase[1:]}." for phrase in done]
     several = _by_name({request: found[request] for request in choices.labelings})
@@ -179,11 +184,15 @@ def _join_files(
         column = column and sheet.column(column)
         keys = keys_of(frame, ids, has_header, sheet)
         table = LabelTable(sheet, find_join(keys, sheet, column, choices.id_column))
-        sheet.id_column = table.join.theirs.name if table.join else sheet.id_column
+        sheet.id_column = table.join.theirs.columns[0] if table.join else sheet.id_column
         if request == _MEMBERSHIPS:
             joined[request] = table, []
             continue
-        chosen = [column] if column else table.labelings(several=request not in choices.labels)
+        chosen = (
+            [column]
+            if column
+            else table.labelings(several=request in choices.labelings and request not in choices.labels)
+        )
         named = {sheet.column(other) for its_path, other in files.values() if other and its_path == path}
         joined[request] = table, [name for name in chosen if name not in named] or chosen
     return joined

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from cvicube.files import cells
-from cvicube.files.layout import SPACES, Layout, find_separator, split, spread
+from cvicube.files.layout import SPACES, RowPattern, find_separator, split, spread
 from cvicube.files.lines import Lines
 from cvicube.files.names import names_ids, names_labels
 from cvicube.files.sheet import Hints, Sheet, column_names, count, some
@@ -27,7 +27,7 @@ def read_text(
     if len(lines) > 1 and (declared := re.fullmatch(r'"?sep=(.)"?\W*', lines[0])):
         lines, separator = lines[1:], declared[1]
     separator = separator or find_separator(lines, hints)
-    layout = Layout.of(lines.where(~(lines.have(0, "#") & lines.have(1, " "))) or lines, separator)
+    layout = RowPattern.of(lines.where(~(lines.have(0, "#") & lines.have(1, " "))) or lines, separator)
     header, start = layout.top(lines, hints.header)
     end = max(start, layout.end(lines))
     names = [str(j + 1) for j in range(layout.width)]
