@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 import xarray as xr
 
-from cvicube.core.names import look_up, unknown
+from cvicube.core.component import as_list
+from cvicube.core.names import look_up, one_of, unknown
 from cvicube.core.status import Status
 
 Dims = str | Iterable[str]
@@ -21,14 +22,14 @@ def checked(cube: xr.Dataset) -> xr.Dataset:
     return cube
 
 
-def as_list(names: Dims) -> list[str]:
-    return list(dict.fromkeys([names] if isinstance(names, str) else names))
+def distinct(names: Dims) -> list[str]:
+    return list(dict.fromkeys(as_list(names)))
 
 
 def dimensions(cube: xr.Dataset, dim: Dims) -> list[str]:
     """Return the named dimensions, each of which must be one that the error spans."""
     valid = [str(name) for name in checked(cube)["error"].dims]
-    for name in (names := as_list(dim)):
+    for name in (names := distinct(dim)):
         if name not in valid:
             raise unknown("dimension", name, valid)
     return names
@@ -58,7 +59,7 @@ def with_target(cube: xr.Dataset, target: str | None) -> xr.Dataset:
         return checked(cube)
     names = [str(name) for name in np.atleast_1d(checked(cube)["index"])[np.atleast_1d(is_external(cube))]]
     try:
-        name = look_up("target", str(target), {name: name for name in ["error", *names]})
+        name = one_of("target", str(target), ["error", *names])
     except ValueError as problem:
         raise ValueError(f"{problem} (the target is the error or one of the study's external indices)") from None
     one = select(cube, index=name).isel(index=0)
@@ -110,7 +111,7 @@ def select(cube: xr.Dataset, **wanted: str | float | Iterable[str | float] | Non
         if names is None:
             continue
         positions = families(cube, dim) | {label(value): [i] for i, value in enumerate(cube[dim].to_numpy())}
-        names = [names] if isinstance(names, str) or not isinstance(names, Iterable) else names
+        names = as_list(names)
         found = [i for name in names for i in look_up(dim, _level(name) if dim == "sigma2" else str(name), positions)]
         if not found:
             raise ValueError(f"no {dim} is named; name at least one")

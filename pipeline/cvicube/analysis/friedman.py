@@ -1,6 +1,8 @@
 """Comparing indices over data sets by their ranks: Friedman's test, and post-hoc tests of each pair (Demšar, 2006)."""
 
+from collections.abc import Callable
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -116,7 +118,7 @@ def rank_over_data_sets(answers: xr.Dataset, by: Dims = (), unit: str | None = N
 
     def reduce(part: xr.Dataset) -> xr.Dataset:
         blocks, sign = _data_sets(part, by, unit)
-        return _each_table(_friedman, blocks, names, ["index"] * 2 + [None] * 4, sign=sign, alpha=alpha)
+        return _each_table(_friedman, blocks, names, ["index"] * 2 + [""] * 4, sign=sign, alpha=alpha)
 
     result = by_factors(answers, by, reduce).transpose(*by, "index")
     result = result.isel(index=mean(result["mean_rank"], by).round(DIGITS).to_numpy().argsort(kind="stable"))
@@ -135,10 +137,12 @@ def _data_sets(answers: xr.Dataset, by: list[str], unit: str) -> tuple[xr.DataAr
     return values, -1 if QUESTIONS[answers.attrs["question"]].greater_is_better else 1
 
 
-def _each_table(test: object, blocks: xr.DataArray, names: list[str], dims: list, **options: float) -> xr.Dataset:
+def _each_table(
+    test: Callable[..., tuple[Any, ...]], blocks: xr.DataArray, names: list[str], dims: list[str], **options: float
+) -> xr.Dataset:
     """Apply a test to each table of data sets by indices, less its incomplete rows."""
     results = xr.apply_ufunc(
-        lambda table: test(table[~np.isnan(table).any(axis=1)].round(DIGITS), **options),  # type: ignore[operator]
+        lambda table: test(table[~np.isnan(table).any(axis=1)].round(DIGITS), **options),
         blocks,
         input_core_dims=[["data_set", "index"]],
         output_core_dims=[[dim] if dim else [] for dim in dims],

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 
-import numpy as np
 import xarray as xr
 
 from cvicube.analysis.bootstrap import MIN_REALIZATIONS
-from cvicube.analysis.cubes import Dims, as_list, coordinate, factors, levels
-from cvicube.core.names import look_up
+from cvicube.analysis.cubes import Dims, coordinate, distinct, factors, levels
+from cvicube.core.names import one_of
 
 UNITS = ("realization", "model")
 
@@ -16,15 +15,15 @@ def checked_by(data: xr.Dataset, by: Dims, measure: str, spanned: tuple[object, 
     """Return the names in `by`: dimensions among those `spanned`, or coordinates of the models or algorithms."""
     coordinates = [str(name) for name in ("model_family", "family", "asked_k") if name in data.coords]
     valid = ["model", "sigma2", "algorithm", "realization", *factors(data, varying=False), *coordinates]
-    names = [look_up("factor", name, {name: name for name in valid}) for name in as_list(by) if name != "index"]
+    names = [one_of("factor", name, valid) for name in distinct(by) if name != "index"]
     for name in names:
         dim = data[name].dims[0] if name in data.coords and data[name].ndim else name
         if dim not in spanned or dim == "realization":
             raise ValueError(f"{measure} is taken over {dim}, so it cannot also be given by {name}")
-        if name != dim and (dim in names or not levels(data, name)):
-            raise ValueError(
-                f"it cannot be given by {name}, " + (f"and by {dim} too" if dim in names else "which has no values")
-            )
+        if name != dim and dim in names:
+            raise ValueError(f"{name} belongs to the {dim}, so give {measure} by only one of the two")
+        if name != dim and not levels(data, name):
+            raise ValueError(f"no {dim} has a value of {name}")
     return names
 
 
@@ -53,7 +52,7 @@ def unit_of(data: xr.Dataset, by: list[str], unit: str | None = None) -> str:
     """
     spans_models = data.sizes.get("model", 1) > 1 and "model" not in by
     if unit is not None:
-        unit = look_up("unit", unit, {name: name for name in UNITS})
+        unit = one_of("unit", unit, UNITS)
         if unit == "model" and not spans_models:
             raise ValueError("unit = 'model' needs an average over several models")
         return unit
@@ -62,6 +61,5 @@ def unit_of(data: xr.Dataset, by: list[str], unit: str | None = None) -> str:
     grouped = [name for name in by if data[name].dims == ("model",)]
     models = data["model"].coords.to_dataset().to_dataframe()
     fewest = models.groupby(grouped).size().min() if grouped else len(models)
-    return (
-        "model" if np.any(coordinate(data, "is_real", "model", False)) or fewest >= MIN_REALIZATIONS else "realization"
-    )
+    is_real = coordinate(data, "is_real", "model", False).any()
+    return "model" if is_real or fewest >= MIN_REALIZATIONS else "realization"

@@ -45,7 +45,7 @@ def _table_1(cube: xr.Dataset) -> dict[str, tuple[float, float, float]]:
 
 def _table_6(cube: xr.Dataset, reread: bool = False) -> dict[str, tuple[float, float, float]]:
     published = {_REREAD.get(name, name) if reread else name: values for name, values in _TABLE_6.items()}
-    cube = select(cube, model="process2", algorithm="fcm", index=published)
+    cube = select(cube, model="process2", algorithm="fcm", index=list(published))
     rows = {"error in %": _mean(_TABLE_6_ERROR, 10, 100 * cube["error"])}
     rows |= {name: _mean(value, 10, cube["score"].sel(index=name)) for name, (value, _) in published.items()}
     for name, tau in summary(cube, "level").to_dataframe().iterrows():

@@ -116,21 +116,20 @@ def is_pick(cube: xr.Dataset, dims: list[str]) -> xr.DataArray:
     return loss == loss.fillna(np.inf).min(dims)
 
 
-def sweeps(cube: xr.Dataset, required: bool = True) -> dict[str, xr.Dataset]:
-    """Return the parts of the cube whose candidates differ in their number of clusters, by the algorithm's name.
-
-    In a study with no sweep, such as one of partitions that were computed elsewhere, all candidates make one.
-    """
+def sweeps(cube: xr.Dataset) -> dict[str, xr.Dataset]:
+    """Return `swept_families`. Without any, as with partitions computed elsewhere, all candidates make one sweep."""
     cube = select(cube, algorithm=None, index=None)
-    groups = {name: members for name, members in families(cube).items() if len(members) > 1}
-    parts = {name: cube.isel(algorithm=members) for name, members in groups.items()} or {"all": cube}
-    knows_k = "true_k" in cube and bool((cube["true_k"] > 0).any())
-    parts = {name: part for name, part in parts.items() if knows_k and _varies_k(part)}
-    if required and not knows_k:
+    if not _knows_k(cube):
         raise ValueError("the results do not hold the true k; run the study again on its store, which adds it")
-    if required and not parts:
-        raise ValueError('there is no k to pick: give an algorithm several, as in { use = "kmeans", k = [2, 3, 4, 5] }')
-    return parts
+    if parts := swept_families(cube) or ({"all": cube} if _varies_k(cube) else {}):
+        return parts
+    raise ValueError('there is no k to pick: give an algorithm several, as in { use = "kmeans", k = [2, 3, 4, 5] }')
+
+
+def swept_families(cube: xr.Dataset) -> dict[str, xr.Dataset]:
+    """Return the part of the cube of each algorithm whose sweep changes its number of clusters."""
+    parts = {name: cube.isel(algorithm=members) for name, members in families(cube).items() if len(members) > 1}
+    return {name: part for name, part in parts.items() if _varies_k(part)} if parts and _knows_k(cube) else {}
 
 
 def pick_in_sweep(sweep: xr.Dataset) -> xr.DataArray:
@@ -180,6 +179,10 @@ def _number_of_clusters(sweep: xr.Dataset) -> xr.DataArray:
     asked = coordinate(sweep, "asked_k", "algorithm", np.nan).fillna(NO_K).astype(int)
     found = sweep.get("found_k", asked)
     return found.where(found != NO_K, asked).where((asked == NO_K) | (found == NO_K) | (found >= asked), NO_K)
+
+
+def _knows_k(cube: xr.Dataset) -> bool:
+    return "true_k" in cube and bool((cube["true_k"] > 0).any())
 
 
 def _varies_k(sweep: xr.Dataset) -> bool:

@@ -11,6 +11,7 @@ from cvicube.analysis.chunks import in_memory_if_small
 from cvicube.analysis.correlations import METHODS, POOLED, correlate, noise_as_score
 from cvicube.analysis.cubes import (
     badness,
+    checked,
     coordinate,
     dimensions,
     is_external,
@@ -20,8 +21,8 @@ from cvicube.analysis.cubes import (
     without_standard_errors,
 )
 from cvicube.analysis.curves import NO_K
-from cvicube.analysis.picks import pick_in_sweep, random_regret, regret, sweeps, sweeps_of_k
-from cvicube.core.names import look_up
+from cvicube.analysis.picks import pick_in_sweep, random_regret, regret, sweeps, sweeps_of_k, swept_families
+from cvicube.core.names import one_of
 
 
 class Question(NamedTuple):
@@ -56,9 +57,9 @@ def performance(
     `value` is NaN where the index gives no answer, and `counted` is what an average takes for it. `baseline` is what
     it has to beat, and `cells`, `silent` and `reason` say what it rests on.
     """
-    name = look_up("question", question, {name: name for name in QUESTIONS})
-    asked, method = QUESTIONS[name], look_up("method", method, {name: name for name in METHODS})
-    cube = with_target(select(cube, index=None) if isinstance(cube, xr.Dataset) else cube, target)
+    name = one_of("question", question, QUESTIONS)
+    asked, method = QUESTIONS[name], one_of("method", method, METHODS)
+    cube = with_target(select(checked(cube), index=None), target)
     dims = dimensions(cube, asked.dims)
     if name == "k":
         found = xr.concat([_successes(sweep, family) for family, sweep in sweeps(cube).items()], "algorithm")
@@ -78,7 +79,7 @@ def answerable(cube: xr.Dataset, method: str = "kendall", skip: str = "") -> Ite
     """Yield the `performance` on each question that the study can answer, the most telling first."""
     several = {dim for dim, size in cube.sizes.items() if size > 1}
     possible = {
-        "k": skip != "k" and bool(sweeps(cube, required=False)),
+        "k": skip != "k" and bool(swept_families(cube)),
         "regret": "algorithm" in several,
         "level": "realization" in several,
         "pooled": "sigma2" in several,
@@ -92,9 +93,8 @@ def _measure(question: str, method: str, target: str | None, absolute: bool) -> 
     asked = QUESTIONS[question]
     if not asked.is_correlation:
         return asked.measure + (f" in {target}" if target and question == "regret" else "")
-    return (
-        "absolute " * absolute + asked.measure.replace("tau", METHODS[method].symbol) + f" with {target}" * bool(target)
-    )
+    measure = asked.measure.replace("tau", METHODS[method].symbol)
+    return "absolute " * absolute + measure + (f" with {target}" if target else "")
 
 
 def _counted(found: xr.Dataset, sign: int) -> xr.DataArray:
@@ -125,7 +125,7 @@ def _correlations(cube: xr.Dataset, dims: list[str], method: str, absolute: bool
     error = cube["error"]
     varies = error.fillna(-np.inf).max(dims) > error.fillna(np.inf).min(dims)
     extra = {"baseline_influence": baseline["influence"]} if "influence" in own else {}
-    return own.assign(guess=xr.zeros_like(varies, float).where(varies), baseline=baseline["value"], **extra)
+    return own.assign(guess=xr.zeros_like(varies, float).where(varies), baseline=baseline["value"]).assign(extra)
 
 
 def _regrets(cube: xr.Dataset, dims: list[str]) -> xr.Dataset:
@@ -146,6 +146,7 @@ def _successes(sweep: xr.Dataset, family: str) -> xr.Dataset:
             "value": (picks == true_k).where(cells > 0),
             "too_few": ((picks != NO_K) & (picks < true_k)).where(picks.notnull()),
             "too_many": (picks > true_k).where(picks.notnull()),
+            "unreachable": (found_k != true_k).all(dims).where(picks.notnull()),
             "guess": 0 * picks,
             "baseline": (found_k == true_k).sum(dims) / candidates.where(candidates > 0),
             "cells": cells,

@@ -11,6 +11,7 @@ from cvicube.analysis.questions import QUESTIONS, performance
 from cvicube.analysis.reasons import DEFINED, in_words
 from cvicube.core.names import look_up
 
+_SHARES = ("silent", "too_few", "too_many", "unreachable")
 DIGITS = 12  # values that agree to this many decimals tie, in whatever order they were summed
 
 
@@ -51,7 +52,8 @@ def summary(
         pick gets on the same data, and `gain`, `gain_low` and `gain_high` say how much better the index is. `cells`,
         `realizations` and `units` count what the value rests on. `silent` is the share of cases in which the index is
         undefined. Where it is undefined throughout, `value` is NaN, `reason` says why, and `counted` is what a wider
-        average takes in its place. The question "k" adds the shares of picks with `too_few` and `too_many` clusters.
+        average takes in its place. The question "k" adds the shares of picks with `too_few` and `too_many` clusters,
+        and of cases where the true k is `unreachable` because no candidate has it.
 
     Examples
     --------
@@ -209,8 +211,13 @@ def summarize(answers: xr.Dataset, by: Dims = (), confidence: float = 0.95, unit
     def reduce(part: xr.Dataset) -> xr.Dataset:
         own, baseline, support = _averages(part, by, unit)
         gain = interval(minus(own, baseline) if asked.greater_is_better else minus(baseline, own), confidence)
-        gains = {"gain": gain["value"], "gain_low": gain["low"], "gain_high": gain["high"]}
-        return interval(own, confidence, asked.bounds).assign(baseline=baseline["value"], **gains).assign(support)
+        gains = {
+            "baseline": baseline["value"],
+            "gain": gain["value"],
+            "gain_low": gain["low"],
+            "gain_high": gain["high"],
+        }
+        return interval(own, confidence, asked.bounds).assign(gains).assign(support)
 
     result = by_factors(answers, by, reduce).transpose(*by, "index").drop_attrs()
     attrs = {key: answers.attrs[key] for key in ("question", "measure", "trends") if key in answers.attrs}
@@ -230,9 +237,7 @@ def _averages(answers: xr.Dataset, by: list[str], unit: str) -> tuple[xr.Dataset
     over = [str(dim) for dim in answers["value"].dims if dim not in (*by, "index")]
     counted, is_defined = answers["counted"], answers["value"].notnull().any(over)
     value = counted.where(is_defined)
-    shares = {
-        name: answers[name].where(counted.notnull()) for name in ("silent", "too_few", "too_many") if name in answers
-    }
+    shares = {name: answers[name].where(counted.notnull()) for name in _SHARES if name in answers}
     support = {name: mean(values, over) for name, values in (shares | {"counted": counted}).items()}
     support |= {"cells": answers["cells"].sum(over), "reason": answers["reason"].max(over).where(~is_defined, DEFINED)}
     own, baseline, facts = dask.compute(

@@ -39,7 +39,7 @@ def escape(text: str) -> str:
 
 
 def _character(character: str) -> str:
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if character in _ESCAPES or " " <= character <= "~":
         return _ESCAPES.get(character, character)
     if base.isascii() and len(marks) == 1 and marks[0] in _ACCENTS:

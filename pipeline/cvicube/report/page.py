@@ -1,14 +1,10 @@
 """The report of a study: one HTML file that needs nothing else."""
 
 import json
-import shlex
-from base64 import b64encode
 from collections.abc import Callable
-from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import jinja2
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
@@ -23,13 +19,14 @@ from cvicube.analysis.questions import answerable, performance
 from cvicube.analysis.rankings import best_first, summarize
 from cvicube.analysis.reasons import status_in_words
 from cvicube.core.status import Status
-from cvicube.report import figures, style, verdicts
+from cvicube.report import figures, style, verdicts, web
 from cvicube.report.figures.answers import ranking_size
 from cvicube.report.figures.ranks import diagram_size
 from cvicube.report.formats import TextTable, numbers
 from cvicube.report.paper_tables import comparison_tables
 from cvicube.report.tables import results, scale_of, tables, with_overall
 from cvicube.study import DIMS, Study
+from cvicube.study.file import PRESETS, as_toml
 
 MAX_MODELS_DRAWN = 12
 MAX_LINES = 14
@@ -38,11 +35,6 @@ MAX_LINES = 14
 class Picture(NamedTuple):
     caption: str
     source: str
-
-
-def check_page_name(path: str | Path, given_as: str = "") -> None:
-    if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"{given_as}{path}: the report is a web page, so its name must end in .html")
 
 
 def write_report(
@@ -70,7 +62,7 @@ def write_report(
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     write_report(cube, f"{folder}/report.html")
     """
-    check_page_name(path)
+    web.check_page_name(path)
     Path(path).write_text(render_report(cube, question, target, source), encoding="utf-8")
 
 
@@ -84,10 +76,8 @@ def render_report(
     if usable.sizes["index"]:
         leading = performance(usable, question) if question else next(answerable(usable), None)
     is_few = cube.sizes["model"] <= MAX_MODELS_DRAWN
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, ""), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    return environment.get_template("page.html").render(
+    return web.render(
+        "page.html",
         name=paper.study_name(cube),
         sizes=cube.sizes,
         target=cube.attrs.get("target"),
@@ -101,7 +91,9 @@ def render_report(
         statuses=_statuses(cube),
         failures=cube.attrs.get("failures", []),
         command=cube.attrs.get("command"),
-        provenance=_provenance(cube, source),
+        study_file=_study_file(cube),
+        definition=source and json.dumps(json.loads(cube.attrs.get("study", "{}")), indent=2, ensure_ascii=False),
+        versions=json.loads(cube.attrs.get("versions", "{}")),
         rule=verdicts.RULE,
         most_drawn=MAX_MODELS_DRAWN,
         shades=_shades,
@@ -258,30 +250,23 @@ def _statuses(cube: xr.Dataset) -> dict[str, Any]:
     return {"rows": rows, "total": cube["status"].size, "pending": pending, "failed": failed}
 
 
-def _provenance(cube: xr.Dataset, source: bool) -> dict[str, Any]:
+def _study_file(cube: xr.Dataset) -> str | None:
+    """Return a study file that gives the cube again, unless the cube came from no study."""
     study = json.loads(cube.attrs.get("study", "{}"))
-    settings = {"seed": study.get("seed", 0), "realizations": study.get("realizations", cube.sizes["realization"])}
-    try:
-        is_preset = (
-            json.loads(json.dumps(Study.preset(study.get("name", "")).replace(**settings).definition())) == study
-        )
-    except ValueError:
-        is_preset = False
-    options = [part for key, value in settings.items() for part in (f"--{key}", str(value))]
-    return {
-        "command": shlex.join(
-            ["cvicube", "run", study["name"] if is_preset else "STUDY.toml", "-o", "OUT.zarr", *options]
-        ),
-        "is_preset": is_preset,
-        "definition": json.dumps(study, indent=2, ensure_ascii=False) if source else None,
-        "versions": json.loads(cube.attrs.get("versions", "{}")),
-    }
+    if "models" not in study:
+        return None
+    settings = {key: study[key] for key in ("name", "seed", "realizations")}
+    if study["name"] in PRESETS and _as_stored(Study.preset(study["name"]).replace(**settings)) == study:
+        return "".join(f"{key} = {json.dumps(value)}\n" for key, value in {"extends": study["name"], **settings}.items())
+    return as_toml(cube.attrs)
+
+
+def _as_stored(study: Study) -> dict[str, Any]:
+    return json.loads(json.dumps(study.definition()))
 
 
 def _picture(caption: str, draw: Callable[..., Any], *args: Any, size: tuple[float, float] = style.SIZE) -> Picture:
-    buffer = BytesIO()
-    style.save(draw(*args, ax=style.offscreen(size)), buffer, "png", dpi=160)
-    return Picture(caption, f"data:image/png;base64,{b64encode(buffer.getvalue()).decode()}")
+    return Picture(caption, web.embedded(draw(*args, ax=style.offscreen(size)), "png"))
 
 
 def _shades(table: TextTable) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ import xarray as xr
 
 from cvicube.analysis import QUESTIONS, mean_error, paper
 from cvicube.analysis.bootstrap import MIN_REALIZATIONS
-from cvicube.analysis.cubes import Dims, as_list, is_external, label, with_target
+from cvicube.analysis.cubes import Dims, distinct, is_external, label, with_target
 from cvicube.analysis.questions import answerable, performance
 from cvicube.analysis.rankings import best_first, summarize
 from cvicube.report.formats import TextTable, numbers
@@ -164,7 +163,7 @@ def support(cells: Iterable[int], reasons: Iterable[str]) -> list[str]:
 
 
 def _errors(cube: xr.Dataset, by: Dims | None) -> xr.Dataset:
-    apart = ["model", "sigma2"] if by is None else [name for name in as_list(by) if name != "algorithm"]
+    apart = ["model", "sigma2"] if by is None else [name for name in distinct(by) if name != "algorithm"]
     if by is None and cube.sizes.get("sigma2", 1) == 1:
         apart = ["sigma2", "model"] if "sigma2" in cube.dims else ["model"]
     errors = mean_error(cube, [*apart, "algorithm"])
@@ -185,7 +184,7 @@ def _table(title: str, result: xr.Dataset, intervals: bool) -> TextTable:
 
     def frame(variable: str) -> pd.DataFrame:
         if not across:
-            return factor * result[variable].to_series().to_frame("success" if name == "k" else _short(result))
+            return factor * result[variable].to_series().to_frame("success" if name == "k" else result.attrs["measure"])
         table = pd.DataFrame(result[variable].to_pandas()).rename(columns=lambda level: level_name(across[0], level))
         if table.shape[1] > 1 and f"overall_{variable}" in result:
             table.insert(table.shape[1], "mean", result[f"overall_{variable}"].to_numpy(), allow_duplicates=True)
@@ -226,10 +225,6 @@ def _table(title: str, result: xr.Dataset, intervals: bool) -> TextTable:
     )
 
 
-def _short(result: xr.Dataset) -> Any:
-    return result.attrs["measure"].partition(" with ")[0]
-
-
 def _caveats(result: xr.Dataset) -> list[str]:
     notes, names = [], result["index"].to_numpy()
     others = [dim for dim in result["value"].dims if dim != "index"]
@@ -238,6 +233,8 @@ def _caveats(result: xr.Dataset) -> list[str]:
             "a miss" if result.attrs["question"] == "k" else "a guess, or as the worst other index if that is worse"
         )
         notes.append(f"Undefined in some cases, which count in a mean as {counts}: {listed(names[silent])}.")
+    if "unreachable" in result and (share := result["unreachable"].mean().item()) > 0:
+        notes.append(f"In {share:.1%} of the cases no candidate has the true k, so every index misses it.")
     if result.attrs["question"] == "choice" and (trends := result.attrs.get("trends")):
         notes.append(f"These have a trend in k, so judge them by regret instead: {listed(trends)}.")
     return notes

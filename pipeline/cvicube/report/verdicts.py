@@ -9,6 +9,7 @@ from cvicube.analysis.bootstrap import MIN_REALIZATIONS
 from cvicube.analysis.cubes import is_external
 from cvicube.analysis.questions import QUESTIONS
 from cvicube.analysis.rankings import best_first
+from cvicube.report.plain import in_words
 
 TRUSTED, WEAK = 0.5, 0.2
 USUAL = "silhouette"
@@ -70,7 +71,7 @@ def on_picking(regrets: xr.Dataset, candidate: str = "algorithm") -> str:
     table = _defined(regrets)
     if table.empty:
         return f"Undefined: no data set has two finished candidates with a score, so there is no {candidate} to pick."
-    best, name = table.iloc[0], listed(_leaders(table), conjunction="or") + ", which tie" * (len(_leaders(table)) > 1)
+    best, name = table.iloc[0], _any_of(_leaders(table)) + ", which tie" * (len(_leaders(table)) > 1)
     better, worse = table[table["gain_low"] > 0], table[(table["gain_high"] < 0) & (table["silent"] == 0)]
     if best["baseline"] == 0:
         return f"Every {candidate} does equally well, so the pick does not matter."
@@ -92,7 +93,7 @@ def on_tracking(taus: xr.Dataset) -> tuple[str, str]:
     table = _defined(taus)
     if table.empty:
         return "undefined", f"Undefined: {_reasons(taus)}."
-    best = f"{listed(_leaders(table), conjunction='or')} (tau {table['value'].iloc[0]:z.2f})"
+    best = f"{_any_of(_leaders(table))} (tau {table['value'].iloc[0]:z.2f})"
     if table["low"].isna().all():
         return "too early", f"The best so far is {best}. {TOO_FEW}"
     trusted, weak, backwards = (
@@ -123,7 +124,7 @@ def on_pooling(pooled: xr.Dataset, level: xr.Dataset) -> str:
         return f"Pooled tau is undefined: {_reasons(pooled)}."
     best = table.iloc[0]
     sentence = (
-        f"With noise levels pooled, the best index is {listed(_leaders(table), conjunction='or')} "
+        f"With noise levels pooled, the best index is {_any_of(_leaders(table))} "
         f"(tau {best['value']:z.2f}), and the noise level alone has {best['baseline']:z.2f}."
     )
     if len(table) > 1 and table["low"].notna().any():
@@ -163,10 +164,13 @@ def on_every_algorithm(taus: xr.Dataset) -> list[str]:
     ]
 
 
-def listed(names: Iterable[str], most: int = 4, conjunction: str = "and") -> str:
+def listed(names: Iterable[str], most: int = 4) -> str:
     names = list(names)
-    *first, last = names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most} more"]
-    return f"{', '.join(first)} {conjunction} {last}" if first else last
+    return in_words(names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most} more"])
+
+
+def _any_of(names: list[str]) -> str:
+    return " or ".join(listed(names).rsplit(" and ", 1))
 
 
 def leaders(result: xr.Dataset) -> list[str]:

@@ -231,7 +231,7 @@ def _print(laid_out: "list[TextTable]", rows: "pd.DataFrame", format: Format) ->
 
 def _plot(result: "xr.Dataset", path: Path) -> None:
     from cvicube.report.figures import save
-    from cvicube.report.figures.overview import overview
+    from cvicube.report.figures.of_tables import figure_of
 
-    save(overview(result), path)
+    save(figure_of(result), path)
     typer.echo(f"Wrote {path}", err=True)

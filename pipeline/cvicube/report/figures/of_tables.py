@@ -13,7 +13,7 @@ from cvicube.report.tables import split
 MAX_PANELS = 16
 
 
-def overview(result: xr.Dataset) -> Figure:
+def figure_of(result: xr.Dataset) -> Figure:
     """Draw `mean_ranks` as diagrams, and a summary as a ranking or by its last factor, with a panel for each table."""
     if "index" not in result.dims:
         raise ValueError("the mean error has no figure here; see figures.error_against_variance")
