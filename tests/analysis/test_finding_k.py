@@ -60,6 +60,18 @@ def test_success_and_regret_equal_a_script_on_scikit_learn(study, cube):
     )
 
 
+def test_by_algorithm_a_pick_is_made_within_each_sweep():
+    algorithms = [{"use": "ward", "k": [2, 3, 4]}, {"use": "single", "k": [2, 3, 4]}, "fcm"]
+    cube = cvicube.run(cvicube.Study(BLOBS, algorithms, ["silhouette", "dunn"], realizations=2))
+    for question in ("regret", "choice"):
+        apart = summary(cube, question, "algorithm")
+        assert list(apart.algorithm) == ["ward", "single"]
+        for name in ("ward", "single"):
+            alone = summary(cube.sel(algorithm=cube.family == name), question)
+            np.testing.assert_allclose(apart.value.sel(algorithm=name), alone.value)
+        np.testing.assert_allclose(summary(cube, question, "family").value.sel(family=["ward", "single"]), apart.value)
+
+
 def test_an_index_with_a_trend_is_not_worse_than_random(cube):
     ranked = ranking(cube.isel(model=cube.overlap < 0.01)).sel(index=["trace_w", "modified_hubert_normalized"])
     assert (ranked.value < ranked.baseline / 2).all()

@@ -114,7 +114,7 @@ def test_in_a_browser(browser, awkward_report, width):
     assert problems == []
     assert [url for url in requests if not url.startswith("data:")] == [awkward_report.as_uri()]
     assert page.locator("script, #injected").count() == 0
-    for text in (f"{MARKUP}: which indices", f"boom {MARKUP}", "240 of 960 values are pending", "--realizations 20"):
+    for text in (f"{MARKUP}: which indices", f"boom {MARKUP}", "240 of 960 values are pending"):
         assert text in page.inner_text("body")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     images = page.evaluate("[...document.images].map(image => [image.naturalWidth, image.width])")

@@ -138,7 +138,7 @@ def test_report_of_the_papers_study(store, tmp_path):
         cli("report", store, "-o", tmp_path / "report.html")
     assert "geometry was fitted" in page
     assert "undefined: zero distance" in page
-    assert "cvicube run STUDY.toml" in page  # the study is not the preset as it ships
+    assert "sigma2 = [81.0, 289.0]" in page and "extends" not in page  # the study is not the preset as it ships
 
 
 @pytest.mark.parametrize("command", ["tables", "compare", "report"])

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from cvicube.analysis.chunks import whole_along
-from cvicube.analysis.cubes import Dims, badness, checked, dimensions, with_target
+from cvicube.analysis.cubes import Dims, checked, dimensions, loss_sign, with_target
 from cvicube.analysis.pearson import pearson
 from cvicube.analysis.reasons import in_words, with_statuses
 from cvicube.analysis.tau_kernel import tau_b
@@ -62,7 +62,7 @@ def correlation(
     """
     cube = with_target(cube, target)
     values = correlate(cube, dim, method)["value"]
-    return (values * (badness(cube) if oriented else cube.attrs.get("target_sign", 1))).rename(method.lower())
+    return (values * (loss_sign(cube) if oriented else cube.attrs.get("target_sign", 1))).rename(method.lower())
 
 
 def kendall(cube: xr.Dataset, dim: Dims = POOLED, oriented: bool = False, *, target: str | None = None) -> xr.DataArray:
@@ -110,7 +110,7 @@ def kendall_details(cube: xr.Dataset, dim: Dims = POOLED, oriented: bool = False
     """
     found = correlate(cube, dim)
     reason = with_statuses(found["reason"], cube, dimensions(cube, dim)) if "status" in cube else found["reason"]
-    tau = found["value"] * (badness(cube) if oriented else 1)
+    tau = found["value"] * (loss_sign(cube) if oriented else 1)
     return xr.Dataset({"tau": tau, "cells": found["cells"], "reason": in_words(reason, cube)})
 
 

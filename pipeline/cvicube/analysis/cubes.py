@@ -63,7 +63,7 @@ def with_target(cube: xr.Dataset, target: str | None) -> xr.Dataset:
     except ValueError as problem:
         raise ValueError(f"{problem} (the target is the error or one of the study's external indices)") from None
     one = select(cube, index=name).isel(index=0)
-    sign = badness(one).item()
+    sign = loss_sign(one).item()
     error = one["score"].variable * sign
     return cube.assign(error=error.transpose(*cube["error"].dims)).assign_attrs(target=name, target_sign=sign)
 
@@ -88,7 +88,7 @@ def without_standard_errors(values: Labelled, cube: xr.Dataset) -> Labelled:
     return values.drop_sel(index=names) if (names := list(standard_errors(cube).values())) else values
 
 
-def badness(cube: xr.Dataset) -> xr.DataArray:
+def loss_sign(cube: xr.Dataset) -> xr.DataArray:
     """Return the factor, 1 or -1, that makes each index greater for a worse clustering."""
     return 1 - 2 * cube["greater_is_better"].astype(int)
 

@@ -53,7 +53,7 @@ def mean_ranks(
     >>> found["data_sets"].item(), found["critical_difference"].round(2).item()
     (20, 0.74)
     """
-    return rank_over_data_sets(performance(cube, question, method, target), by, unit, alpha)
+    return rank_over_data_sets(performance(cube, question, method, target, by=by), by, unit, alpha)
 
 
 def post_hoc(
@@ -86,7 +86,7 @@ def post_hoc(
     >>> post_hoc(cvicube.run(study))[["difference", "holm"]].to_numpy().tolist()
     [[0.0, 1.0]]
     """
-    return compare_pairs(performance(cube, question, method, target), by, unit)
+    return compare_pairs(performance(cube, question, method, target, by=by), by, unit)
 
 
 def compare_pairs(answers: xr.Dataset, by: Dims = (), unit: str | None = None) -> pd.DataFrame:

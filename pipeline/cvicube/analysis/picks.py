@@ -8,11 +8,10 @@ import xarray as xr
 from cvicube.analysis.chunks import whole_along
 from cvicube.analysis.cubes import (
     Dims,
-    badness,
     coordinate,
     dimensions,
-    families,
     is_finished,
+    loss_sign,
     mean,
     select,
     standard_errors,
@@ -20,6 +19,7 @@ from cvicube.analysis.cubes import (
     without_standard_errors,
 )
 from cvicube.analysis.curves import NO_K, pick_k
+from cvicube.analysis.sweeps import asked_k_sweeps, candidates_for_k, for_each_sweep
 from cvicube.core.arrays import Floats, Ints
 
 _CANDIDATES = ["algorithm", "index"]
@@ -105,31 +105,14 @@ def picked_k(cube: xr.Dataset) -> xr.DataArray:
     >>> picked_k(cvicube.run(study)).squeeze().to_series().to_dict()
     {'trace_w': 4.0, 'dunn': 4.0}
     """
-    picks = {name: pick_in_sweep(part) for name, part in sweeps(cube).items()}
-    joined = xr.concat(list(picks.values()), "algorithm").assign_coords(algorithm=list(picks))
-    return without_standard_errors(joined, cube).transpose(..., "algorithm", "index").rename("picked_k")
+    picks = for_each_sweep(candidates_for_k(cube), pick_in_sweep)
+    return without_standard_errors(picks, cube).transpose(..., "algorithm", "index").rename("picked_k")
 
 
 def is_pick(cube: xr.Dataset, dims: list[str]) -> xr.DataArray:
     """Mark the candidates along `dims` that each index picks: several if they tie, and none if its rule finds no k."""
-    loss = (_kept_by_rules(cube) if "algorithm" in dims else cube["score"]) * badness(cube)
+    loss = (_kept_by_rules(cube) if "algorithm" in dims else cube["score"]) * loss_sign(cube)
     return loss == loss.fillna(np.inf).min(dims)
-
-
-def sweeps(cube: xr.Dataset) -> dict[str, xr.Dataset]:
-    """Return `swept_families`. Without any, as with partitions computed elsewhere, all candidates make one sweep."""
-    cube = select(cube, algorithm=None, index=None)
-    if not _knows_k(cube):
-        raise ValueError("the results do not hold the true k; run the study again on its store, which adds it")
-    if parts := swept_families(cube) or ({"all": cube} if _varies_k(cube) else {}):
-        return parts
-    raise ValueError('there is no k to pick: give an algorithm several, as in { use = "kmeans", k = [2, 3, 4, 5] }')
-
-
-def swept_families(cube: xr.Dataset) -> dict[str, xr.Dataset]:
-    """Return the part of the cube of each algorithm whose sweep changes its number of clusters."""
-    parts = {name: cube.isel(algorithm=members) for name, members in families(cube).items() if len(members) > 1}
-    return {name: part for name, part in parts.items() if _varies_k(part)} if parts and _knows_k(cube) else {}
 
 
 def pick_in_sweep(sweep: xr.Dataset) -> xr.DataArray:
@@ -153,16 +136,10 @@ def _has_own_rule(cube: xr.Dataset) -> xr.DataArray:
     return (coordinate(cube, "rule", "index", "best") != "best") | (cube["kind"] == "relative")
 
 
-def sweeps_of_k(cube: xr.Dataset) -> list[list[int]]:
-    """Return the positions of the algorithms in each sweep of k."""
-    asked = coordinate(cube, "asked_k", "algorithm", np.nan).to_numpy().ravel()
-    return [members for members in families(cube).values() if np.unique(asked[members]).size > 1]
-
-
 def _kept_by_rules(cube: xr.Dataset) -> xr.DataArray:
     """Return the scores, less those at the k that an index's own rule passes over."""
     score, ruled = cube["score"], _has_own_rule(cube)
-    if not ruled.any() or not (groups := sweeps_of_k(cube)):
+    if not ruled.any() or not (groups := asked_k_sweeps(cube)):
         return score
     whole, wanted = select(cube, index=None), np.zeros(cube.sizes["algorithm"], int)
     picks = xr.concat([pick_in_sweep(whole.isel(algorithm=members)) for members in groups], "sweep")
@@ -179,16 +156,6 @@ def _number_of_clusters(sweep: xr.Dataset) -> xr.DataArray:
     asked = coordinate(sweep, "asked_k", "algorithm", np.nan).fillna(NO_K).astype(int)
     found = sweep.get("found_k", asked)
     return found.where(found != NO_K, asked).where((asked == NO_K) | (found == NO_K) | (found >= asked), NO_K)
-
-
-def _knows_k(cube: xr.Dataset) -> bool:
-    return "true_k" in cube and bool((cube["true_k"] > 0).any())
-
-
-def _varies_k(sweep: xr.Dataset) -> bool:
-    """Algorithms that are told the true k may find fewer clusters but never more, and they make no sweep."""
-    most, fewest = sweep["found_k"].max("algorithm"), sweep["found_k"].min("algorithm")
-    return bool(sweeps_of_k(sweep) or ((most > sweep["true_k"]) & (most > fewest)).any())
 
 
 def _how_to_read(cube: xr.Dataset) -> list[dict[str, Any]]:

@@ -10,18 +10,21 @@ from cvicube.analysis import reasons
 from cvicube.analysis.chunks import in_memory_if_small
 from cvicube.analysis.correlations import METHODS, POOLED, correlate, noise_as_score
 from cvicube.analysis.cubes import (
-    badness,
+    Dims,
     checked,
     coordinate,
     dimensions,
+    distinct,
     is_external,
     is_finished,
+    loss_sign,
     select,
     with_target,
     without_standard_errors,
 )
 from cvicube.analysis.curves import NO_K
-from cvicube.analysis.picks import pick_in_sweep, random_regret, regret, sweeps, sweeps_of_k, swept_families
+from cvicube.analysis.picks import pick_in_sweep, random_regret, regret
+from cvicube.analysis.sweeps import asked_k_sweeps, candidates_for_k, for_each_sweep, found_k_sweeps, sweeps
 from cvicube.core.names import one_of
 
 
@@ -45,48 +48,70 @@ QUESTIONS = {
     "regret": Question(
         "How much error does the index's pick add?", "regret", "random pick", ("algorithm",), False, (0, np.inf)
     ),
-    "k": Question("How often does the index find the true k?", "success at finding k", "random pick", (), True, (0, 1)),
+    "k": Question(
+        "How often does the index find the true k?", "success at finding k", "random pick", ("algorithm",), True, (0, 1)
+    ),
 }
 
 
 def performance(
-    cube: xr.Dataset, question: str, method: str = "kendall", target: str | None = None, absolute: bool = False
+    cube: xr.Dataset,
+    question: str,
+    method: str = "kendall",
+    target: str | None = None,
+    *,
+    by: Dims = (),
+    absolute: bool = False,
 ) -> xr.Dataset:
     """Answer a question for each index in each group of cells, such as one data set.
 
     `value` is NaN where the index gives no answer, and `counted` is what an average takes for it. `baseline` is what
-    it has to beat, and `cells`, `silent` and `reason` say what it rests on.
+    it has to beat, and `cells`, `silent` and `reason` say what it rests on. A question that compares algorithms is
+    asked within each sweep if its averages are to be given `by` algorithm.
     """
     name = one_of("question", question, QUESTIONS)
     asked, method = QUESTIONS[name], one_of("method", method, METHODS)
     cube = with_target(select(checked(cube), index=None), target)
     dims = dimensions(cube, asked.dims)
+
+    def answer(part: xr.Dataset) -> xr.Dataset:
+        if asked.is_correlation:
+            found = _correlations(part, dims, method, absolute)
+        else:
+            found = _successes(part) if name == "k" else _regrets(part, dims)
+        return found.assign(_support(found, part, dims))
+
     if name == "k":
-        found = xr.concat([_successes(sweep, family) for family, sweep in sweeps(cube).items()], "algorithm")
+        found = for_each_sweep(candidates_for_k(cube), answer)
+    elif "algorithm" in dims and _names_algorithm(by) and sweeps(cube):
+        found = for_each_sweep(sweeps(cube), answer)
     else:
-        found = _correlations(cube, dims, method, absolute) if asked.is_correlation else _regrets(cube, dims)
-        found = found.assign(_support(found, cube, dims))
+        found = answer(cube)
     found = without_standard_errors(found, cube)
     found["counted"] = _counted(found, 1 if asked.greater_is_better else -1)
     attrs = {key: cube.attrs[key] for key in ("factors", "reasons", "target") if key in cube.attrs}
     attrs |= {"question": name, "measure": _measure(name, method, cube.attrs.get("target"), absolute)}
-    if name == "choice" and sweeps_of_k(cube):
+    if name == "choice" and asked_k_sweeps(cube):
         attrs["trends"] = cube["index"][coordinate(cube, "rule", "index", "best") == "knee"].to_numpy().tolist()
     return in_memory_if_small(found.drop_vars("guess")).drop_attrs().assign_attrs(attrs)
 
 
-def answerable(cube: xr.Dataset, method: str = "kendall", skip: str = "") -> Iterator[xr.Dataset]:
+def answerable(cube: xr.Dataset, method: str = "kendall", by: Dims = (), skip: str = "") -> Iterator[xr.Dataset]:
     """Yield the `performance` on each question that the study can answer, the most telling first."""
     several = {dim for dim, size in cube.sizes.items() if size > 1}
     possible = {
-        "k": skip != "k" and bool(swept_families(cube)),
-        "regret": "algorithm" in several,
+        "k": skip != "k" and bool(found_k_sweeps(cube)),
+        "regret": bool(sweeps(cube)) if _names_algorithm(by) else "algorithm" in several,
         "level": "realization" in several,
         "pooled": "sigma2" in several,
     }
     for question in filter(possible.get, possible):
-        if (answers := performance(cube, question, method))["value"].count():
+        if (answers := performance(cube, question, method, by=by))["value"].count():
             yield answers
+
+
+def _names_algorithm(by: Dims) -> bool:
+    return any(name.strip().lower() in ("algorithm", "family") for name in distinct(by))
 
 
 def _measure(question: str, method: str, target: str | None, absolute: bool) -> str:
@@ -120,7 +145,7 @@ def _correlations(cube: xr.Dataset, dims: list[str], method: str, absolute: bool
     # The noise level is the baseline throughout. Where it is fixed it says nothing, which is a correlation of 0.
     baseline = correlate(noise_as_score(cube), dims, method, with_influence=True).fillna(0)
     signed = [name for name in ("value", "influence") if name in own]
-    own.update(own[signed] * (np.sign(own["value"]) if absolute else badness(cube)))
+    own.update(own[signed] * (np.sign(own["value"]) if absolute else loss_sign(cube)))
     baseline = baseline[signed] * (np.sign(baseline["value"]) if absolute else 1)
     error = cube["error"]
     varies = error.fillna(-np.inf).max(dims) > error.fillna(np.inf).min(dims)
@@ -135,13 +160,13 @@ def _regrets(cube: xr.Dataset, dims: list[str]) -> xr.Dataset:
     return xr.Dataset({"value": value, "guess": guess, "baseline": guess, "cells": cells, "reason": reason})
 
 
-def _successes(sweep: xr.Dataset, family: str) -> xr.Dataset:
+def _successes(sweep: xr.Dataset) -> xr.Dataset:
     """A curve without a knee finds no k, which is a miss."""
     dims, true_k, found_k = ["algorithm"], sweep["true_k"], sweep["found_k"]
     candidates = (found_k != NO_K).sum(dims)
     picks = pick_in_sweep(sweep).where((true_k > 0) & (candidates > 0))
     cells = sweep["score"].count(dims).where(picks.notnull(), 0)
-    found = xr.Dataset(
+    return xr.Dataset(
         {
             "value": (picks == true_k).where(cells > 0),
             "too_few": ((picks != NO_K) & (picks < true_k)).where(picks.notnull()),
@@ -153,4 +178,3 @@ def _successes(sweep: xr.Dataset, family: str) -> xr.Dataset:
             "reason": xr.where(cells > 0, reasons.DEFINED, reasons.TOO_FEW_CELLS),
         }
     )
-    return found.assign(_support(found, sweep, dims)).expand_dims(algorithm=[family])

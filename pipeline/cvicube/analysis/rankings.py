@@ -63,7 +63,7 @@ def summary(
     >>> found["value"].item(), found["baseline"].round(2).item()
     (1.0, 0.2)
     """
-    result = summarize(performance(cube, question, method, target), by, confidence, unit)
+    result = summarize(performance(cube, question, method, target, by=by), by, confidence, unit)
     return result if "index" in cube.dims else result.squeeze("index")
 
 
@@ -141,7 +141,7 @@ def difference(
     """
     positions = {str(name): i for i, name in enumerate(checked(cube)["index"].to_numpy())}
     wanted = [look_up("index", name, positions) for name in (first, second)]
-    pair = performance(cube, question, method, target).isel(index=wanted)
+    pair = performance(cube, question, method, target, by=by).isel(index=wanted)
     pair["counted"] = pair["counted"].where(pair["counted"].notnull().all("index"))
     by = checked_by(pair, by, pair.attrs["measure"], pair["value"].dims)
     unit = unit_of(pair, by, unit)

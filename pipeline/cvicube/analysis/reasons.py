@@ -7,13 +7,15 @@ import xarray as xr
 
 from cvicube.core.status import Status
 
-# The first four are the codes of the kernel in `tau_kernel.py`. Each status of a score follows.
+# A code for each status of a score follows these.
 DEFINED, TOO_FEW_CELLS, CONSTANT_ERROR, CONSTANT_INDEX, NO_PICK = range(5)
 _OWN = ("", "too few cells", "constant {target}", "constant index", "its rule picks no k")
 
 
 def with_statuses(reason: xr.DataArray, cube: xr.Dataset, dims: list[str]) -> xr.DataArray:
     """Where there are too few cells because the scores are undefined, give the reason of those scores."""
+    if all(cube.sizes[dim] == 1 for dim in dims):  # too few, whatever the scores
+        return reason
     status = cube["status"].max(dims).astype(int)
     return reason.where((reason != TOO_FEW_CELLS) | (status <= Status.OK.value), len(_OWN) + status)
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from cvicube.analysis.reasons import CONSTANT_ERROR, CONSTANT_INDEX, TOO_FEW_CELLS
 from cvicube.core.arrays import Floats, Ints
 from cvicube.jit import inline, kernel
 
-DEFINED, TOO_FEW_CELLS, CONSTANT_ERROR, CONSTANT_INDEX = range(4)
 BATCH_VALUES = 2**16
 
 

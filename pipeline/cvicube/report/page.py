@@ -11,13 +11,14 @@ import pandas as pd
 import xarray as xr
 
 from cvicube.analysis import QUESTIONS, paper
+from cvicube.analysis.bootstrap import MIN_REALIZATIONS
 from cvicube.analysis.chunks import in_memory_if_small
-from cvicube.analysis.cubes import checked, factors, families, is_external, select, with_target
+from cvicube.analysis.cubes import checked, factors, is_external, select, with_target, without_standard_errors
 from cvicube.analysis.friedman import rank_over_data_sets
-from cvicube.analysis.picks import sweeps_of_k
 from cvicube.analysis.questions import answerable, performance
 from cvicube.analysis.rankings import best_first, summarize
 from cvicube.analysis.reasons import status_in_words
+from cvicube.analysis.sweeps import asked_k_sweeps, found_k_sweeps, sweeps
 from cvicube.core.status import Status
 from cvicube.report import figures, style, verdicts, web
 from cvicube.report.figures.answers import ranking_size
@@ -75,18 +76,18 @@ def render_report(
     leading = None
     if usable.sizes["index"]:
         leading = performance(usable, question) if question else next(answerable(usable), None)
-    is_few = cube.sizes["model"] <= MAX_MODELS_DRAWN
+    in_detail = cube.sizes["model"] <= (MAX_MODELS_DRAWN if cube.sizes["realization"] >= MIN_REALIZATIONS else 1)
     return web.render(
         "page.html",
         name=paper.study_name(cube),
-        sizes=cube.sizes,
+        sizes=without_standard_errors(cube, cube).sizes,
         target=cube.attrs.get("target"),
         notes=cube.attrs.get("notes", []),
         has_usable=bool(usable.sizes["index"]),
         overall=None if leading is None else _overall(leading, usable),
         factors=[] if leading is None else _by_factor(leading),
-        details=_details(cube) if is_few else None,
-        each_model=None if is_few or leading is None else _each_model(leading),
+        details=_details(cube) if in_detail else None,
+        each_model=None if in_detail or leading is None else _each_model(leading),
         comparison=_comparison(cube),
         statuses=_statuses(cube),
         failures=cube.attrs.get("failures", []),
@@ -95,7 +96,6 @@ def render_report(
         definition=source and json.dumps(json.loads(cube.attrs.get("study", "{}")), indent=2, ensure_ascii=False),
         versions=json.loads(cube.attrs.get("versions", "{}")),
         rule=verdicts.RULE,
-        most_drawn=MAX_MODELS_DRAWN,
         shades=_shades,
     )
 
@@ -145,8 +145,13 @@ def _each_model(answers: xr.Dataset) -> TextTable:
 
 def _details(cube: xr.Dataset) -> dict[str, Any]:
     """Gather the verdicts, figures and tables of each of a few models."""
-    internal = ~is_external(cube).to_numpy()
-    asked = {"level": True, "pooled": cube.sizes["sigma2"] > 1, "regret": True, "choice": not sweeps_of_k(cube)}
+    asked = {
+        "k": bool(found_k_sweeps(cube)),
+        "level": True,
+        "pooled": cube.sizes["sigma2"] > 1,
+        "regret": True,
+        "choice": not asked_k_sweeps(cube),
+    }
     answers = {question: performance(cube, question) for question, wanted in asked.items() if wanted}
     usable = answers["level"]["index"][~is_external(answers["level"])]
     by_model = {question: summarize(found, "model") for question, found in answers.items()}
@@ -156,10 +161,10 @@ def _details(cube: xr.Dataset) -> dict[str, Any]:
     }
     shown = {"error": results(cube, "error", by=["model", "sigma2"]), **dict(sorted(shown.items()))}
     ranked = {question: result.sel(index=usable) for question, result in by_model.items()}
-    sweeps = {
-        family: summarize(performance(cube.isel(algorithm=members, index=internal), "regret"), "model")
-        for family, members in families(cube).items()
-        if 1 < len(members) < cube.sizes["algorithm"] and usable.size
+    by_sweep = {
+        family: summarize(performance(part, "regret"), "model").sel(index=usable)
+        for family, part in sweeps(cube).items()
+        if part.sizes["algorithm"] < cube.sizes["algorithm"]
     }
     picking = [with_overall(answers[question], "model") for question in ("regret", "choice") if question in answers]
     opening = (
@@ -170,7 +175,7 @@ def _details(cube: xr.Dataset) -> dict[str, Any]:
     return {
         "sentences": opening,
         "tables": [tables(result, intervals=True)[0] for result in picking if cube.sizes["algorithm"] > 1],
-        "models": [_model(cube, i, ranked, shown, sweeps) for i in range(cube.sizes["model"])],
+        "models": [_model(cube, i, ranked, shown, by_sweep) for i in range(cube.sizes["model"])],
     }
 
 
@@ -179,16 +184,18 @@ def _model(
     position: int,
     ranked: dict[str, xr.Dataset],
     shown: dict[str, xr.Dataset],
-    sweeps: dict[str, xr.Dataset],
+    by_sweep: dict[str, xr.Dataset],
 ) -> dict[str, Any]:
     """Gather one model's sentences, figures and tables."""
     name = str(cube["model"].to_numpy()[position])
     ranked = {question: result.isel(model=position) for question, result in ranked.items()}
     sentences, algorithms = [], []
     if ranked["level"].sizes["index"]:
+        if "k" in ranked:
+            sentences.append(verdicts.on_ranking(ranked["k"]))
         if cube.sizes["algorithm"] > 1:
             sentences.append(verdicts.on_picking(ranked["regret"]))
-        for family, regrets in sweeps.items():
+        for family, regrets in by_sweep.items():
             sentences.append(verdicts.on_picking(regrets.isel(model=position), f"setting of {family}"))
         if "pooled" in ranked:
             sentences.append(verdicts.on_pooling(ranked["pooled"], ranked["level"]))
@@ -257,7 +264,9 @@ def _study_file(cube: xr.Dataset) -> str | None:
         return None
     settings = {key: study[key] for key in ("name", "seed", "realizations")}
     if study["name"] in PRESETS and _as_stored(Study.preset(study["name"]).replace(**settings)) == study:
-        return "".join(f"{key} = {json.dumps(value)}\n" for key, value in {"extends": study["name"], **settings}.items())
+        return "".join(
+            f"{key} = {json.dumps(value)}\n" for key, value in {"extends": study["name"], **settings}.items()
+        )
     return as_toml(cube.attrs)
 
 

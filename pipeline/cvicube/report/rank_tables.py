@@ -6,7 +6,7 @@ import xarray as xr
 
 from cvicube.report.formats import UNDEFINED, TextTable, numbers
 from cvicube.report.tables import best_in_columns, level_name, scale_of, split, title_of
-from cvicube.report.verdicts import on_ranks, p_value
+from cvicube.report.verdicts import on_ranks
 
 
 def rank_tables(ranks: xr.Dataset, pairs: pd.DataFrame | None = None) -> list[TextTable]:
@@ -23,12 +23,16 @@ def pair_table(pairs: pd.DataFrame, ranks: xr.Dataset) -> TextTable:
     *by, _, _ = pairs.index.names
     names = [", ".join([*map(level_name, by, levels), f"{first} - {second}"]) for *levels, first, second in pairs.index]
     values = pairs.set_axis(pd.Index(names, name="pair"))
-    tests = values[["nemenyi", "wilcoxon", "holm"]].map(p_value).rename(columns=lambda name: f"{name.capitalize()} p")
+    tests = values[["nemenyi", "wilcoxon", "holm"]].map(_p_value).rename(columns=lambda name: f"{name.capitalize()} p")
     text = pd.concat([numbers(factor * values[["difference"]], digits), tests], axis=1)
     note = (
         "Nemenyi's test compares mean ranks. Holm's p is that of Wilcoxon's signed-rank test, corrected for all pairs."
     )
     return TextTable(f"Pairs of indices by {ranks.attrs['measure']}", text, values, [note])
+
+
+def _p_value(p: float) -> str:
+    return UNDEFINED if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _overall(title: str, ranks: xr.Dataset, pairs: pd.DataFrame | None) -> TextTable:
@@ -37,7 +41,7 @@ def _overall(title: str, ranks: xr.Dataset, pairs: pd.DataFrame | None) -> TextT
     means = factor * ranks["value"].to_series().to_frame(ranks.attrs["measure"] + " (%)" * (factor > 1))
     text, notes = pd.concat([numbers(values, 2), numbers(means, digits)], axis=1), [on_ranks(ranks)]
     if pairs is not None and ranks["data_sets"] > 1:
-        text["p"] = pairs.loc[values.index[0], "holm"].map(p_value).reindex(text.index, fill_value="")
+        text["p"] = pairs.loc[values.index[0], "holm"].map(_p_value).reindex(text.index, fill_value="")
         notes.append(
             f"p is Wilcoxon's signed-rank test against {values.index[0]}, with Holm's correction for all pairs."
         )
@@ -50,10 +54,8 @@ def _by_factor(title: str, ranks: xr.Dataset, factor: str) -> TextTable:
     values = pd.DataFrame(ranks["mean_rank"].transpose("index", factor).to_pandas()).set_axis(names, axis=1)
     tests = {
         "data sets": [f"{count:,.0f}" for count in ranks["data_sets"].fillna(0).to_numpy()],
-        "Friedman's p": list(map(p_value, ranks["pvalue"].to_numpy())),
-        "critical difference": [
-            UNDEFINED if np.isnan(gap) else f"{gap:.2f}" for gap in ranks["critical_difference"].to_numpy()
-        ],
+        "Friedman's p": list(map(_p_value, ranks["pvalue"].to_numpy())),
+        "critical difference": list(numbers(ranks["critical_difference"].to_series().to_frame(), 2).iloc[:, 0]),
     }
     text = pd.concat([numbers(values, 2), pd.DataFrame(tests, names).T]).rename_axis("index")
     best = np.pad(best_in_columns(values, 2, False), [(0, len(tests)), (0, 0)])

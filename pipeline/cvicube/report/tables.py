@@ -12,6 +12,7 @@ from cvicube.analysis.bootstrap import MIN_REALIZATIONS
 from cvicube.analysis.cubes import Dims, distinct, is_external, label, with_target
 from cvicube.analysis.questions import answerable, performance
 from cvicube.analysis.rankings import best_first, summarize
+from cvicube.core.names import look_up
 from cvicube.report.formats import TextTable, numbers
 from cvicube.report.verdicts import listed
 
@@ -54,17 +55,19 @@ def results(
     'success at finding k'
     """
     cube = with_target(cube, target)
-    if question is None and (answers := next(answerable(cube, method), None)) is not None:
-        return with_overall(answers, () if by is None else by, unit)
+    if question is None and (answers := next(answerable(cube, method, by or ()), None)) is not None:
+        return with_overall(answers, by or (), unit)
     if question is None or question.lower() == "error":
         return _errors(cube, by)
-    answers = performance(cube, question, method, absolute=question.lower() == "pooled" and not oriented)
-    return with_overall(answers, (finest(question) if paper.is_the_papers(cube) else ()) if by is None else by, unit)
+    if by is None:
+        by = finest(question) if paper.is_the_papers(cube) else ()
+    answers = performance(cube, question, method, by=by, absolute=question.lower() == "pooled" and not oriented)
+    return with_overall(answers, by, unit)
 
 
 def finest(question: str) -> list[str]:
     """Return the `by` that keeps models apart, and algorithms unless the question compares them."""
-    return [dim for dim in ("model", "algorithm") if dim not in QUESTIONS[question.lower()].dims]
+    return [dim for dim in ("model", "algorithm") if dim not in look_up("question", question, QUESTIONS).dims]
 
 
 def with_overall(answers: xr.Dataset, by: Dims, unit: str | None = None) -> xr.Dataset:

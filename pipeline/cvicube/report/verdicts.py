@@ -62,10 +62,6 @@ def on_ranks(ranks: xr.Dataset) -> str:
     )
 
 
-def p_value(p: float) -> str:
-    return "undefined" if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
-
-
 def on_picking(regrets: xr.Dataset, candidate: str = "algorithm") -> str:
     """Judge a summary of regret over indices alone."""
     table = _defined(regrets)

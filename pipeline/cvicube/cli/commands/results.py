@@ -163,7 +163,7 @@ def _ranks(
     from cvicube.report.rank_tables import pair_table, rank_tables
     from cvicube.report.tables import rows
 
-    answers = performance(cube, of, method) if of else next(answerable(cube, method, skip="k"), None)
+    answers = performance(cube, of, method, by=by) if of else next(answerable(cube, method, by, skip="k"), None)
     if answers is None:
         raise ValueError("there is nothing to rank the indices by: that takes several algorithms or realizations")
     ranks = rank_over_data_sets(answers, by, unit)

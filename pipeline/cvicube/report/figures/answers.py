@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from cvicube.analysis import QUESTIONS, summary
 from cvicube.analysis.cubes import label, mean, select, select_indices
@@ -19,7 +19,7 @@ def tau_heatmap(tau: xr.DataArray, ax: Axes | None = None) -> Axes:
     """Draw a tau that spans `index` and one other dimension. Undefined values are grey."""
     if tau.ndim != 2 or "index" not in tau.dims:
         raise ValueError(f"tau spans {', '.join(map(str, tau.dims))}; select or average to leave index and one other")
-    return _heatmap(tau, ax, "Kendall's tau", cmap=style.DIVERGING, vmin=-1, vmax=1)
+    return _heatmap(tau, ax, "Kendall's tau", "{x:.2f}", cmap=style.DIVERGING, vmin=-1, vmax=1)
 
 
 def ranking(ranked: xr.Dataset, ax: Axes | None = None) -> Axes:
@@ -45,7 +45,9 @@ def ranking(ranked: xr.Dataset, ax: Axes | None = None) -> Axes:
     ax.set_yticks(rows, map(style.short, table.index))
     ax.set_ylim(len(rows) - 0.5, -0.5)
     ax.set_xlabel(_measure(ranked))
-    ax.xaxis.set_major_locator(MaxNLocator(5))
+    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    if ranked.attrs["question"] == "k":
+        ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.grid(axis="y", color=style.FAINT, lw=0.5)
     spacing = {"columnspacing": 0.7, "handletextpad": 0.2, "handlelength": 1.4, "borderaxespad": 0}
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False, fontsize=style.SMALL, **spacing)
@@ -57,7 +59,8 @@ def by_factor(result: xr.Dataset, ax: Axes | None = None) -> Axes:
     if result["value"].ndim != 2:
         raise ValueError(f"the summary spans {', '.join(map(str, result['value'].dims))}; leave index and one factor")
     colors = style.SEQUENTIAL + "_r" * result.attrs["greater_is_better"]
-    ax = _heatmap(result["value"], ax, _measure(result), cmap=colors)
+    shown = "{x:.0%}" if result.attrs["question"] == "k" else "{x:.2f}"
+    ax = _heatmap(result["value"], ax, _measure(result), shown, cmap=colors)
     ax.set_xlabel(style.plain(next(dim for dim in result["value"].dims if dim != "index")))
     return ax
 
@@ -67,20 +70,20 @@ def heatmap_size(values: xr.Dataset | xr.DataArray) -> tuple[float, float]:
     return 3.2 + 0.42 * columns, max(1.2 + 0.22 * rows, 3)
 
 
-def _heatmap(values: xr.DataArray, ax: Axes | None, measure: str, **colors: Any) -> Axes:
+def _heatmap(values: xr.DataArray, ax: Axes | None, measure: str, shown: str, **colors: Any) -> Axes:
     table = values.transpose("index", ...).to_pandas()
     rows, columns = table.shape
     ax = style.axes(ax, heatmap_size(values))
     image = ax.imshow(table, aspect="auto", **colors)
     for (row, column), value in np.ndenumerate(table.to_numpy()):
         is_dark = not np.isnan(value) and np.dot(image.to_rgba(value)[:3], (0.3, 0.6, 0.1)) < 0.5
-        text, color = "n/a" if np.isnan(value) else f"{value:.2f}", "white" if is_dark else style.INK
+        text, color = "n/a" if np.isnan(value) else shown.format(x=value), "white" if is_dark else style.INK
         ax.text(column, row, text, color=color, ha="center", va="center", fontsize=style.SMALL - 1)
     names = [style.short(label(name)) for name in table.columns]
     ax.set_xticks(range(columns), names, rotation=45, ha="right", rotation_mode="anchor")
     ax.set_yticks(range(rows), map(style.short, table.index))
     ax.set_facecolor(style.FAINT)
-    ax.figure.colorbar(image, ax=ax, label=measure, shrink=0.6)
+    ax.figure.colorbar(image, ax=ax, label=measure, format=shown, shrink=0.6)
     return ax
 
 
