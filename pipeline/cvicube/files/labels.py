@@ -158,15 +158,14 @@ def as_labels(labels: pd.Series, place: Callable[[int], str]) -> pd.Series:
 
 def check_spellings(sizes: Mapping[Any, int], place: Callable[[str], str]) -> None:
     """Refuse labels that look like two spellings of one, as each would be a cluster."""
-    sizes = {label: size for label, size in sizes.items() if isinstance(label, str)}
-    seen: dict[str, str] = {}
+    seen: dict[str, Any] = {}
     for label, size in sorted(sizes.items(), key=lambda item: -item[1]):
-        key = _TRIMMINGS.sub("", normalize("NFKD", label.casefold()))
+        key = _TRIMMINGS.sub("", normalize("NFKD", str(label).casefold()))
         other = seen.setdefault(key, label)
-        if other != label and len(key) <= 2 and 10 * size > sizes[other] and label.strip() != other.strip():
+        if other != label and len(key) <= 2 and 10 * size > sizes[other] and str(label).strip() != str(other).strip():
             continue  # A and a, or AA and Aa, may well be two classes
         if other == label and size == 1 and len(sizes) <= roles.MOST_CATEGORIES:
-            other = next((one for one in sizes if sizes[one] >= 10 and _is_slip(label, one)), label)
+            other = next((one for one in sizes if sizes[one] >= 10 and _is_slip(str(label), str(one))), label)
         if other != label:
             both = f"{label!r} ({count(size, 'point')}) and {other!r} ({count(sizes[other], 'point')})"
             fix = "make them the same or, if they are two clusters, more different"

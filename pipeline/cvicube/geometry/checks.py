@@ -1,6 +1,7 @@
 """What users' values must be before they are trusted as points."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from cvicube.geometry.sparse import is_sparse
 
 _LARGEST, _SMALLEST = 1e140, 1e-140  # squares, and sums of squares, must fit a float
 _DOMINANT = 0.95  # of the variance
+_HARDLY_COUNT = ", so the others hardly count. If the features differ in their units, standardize them."
 _IN_UNITS = ("euclidean", "sqeuclidean", "cityblock", "chebyshev", "minkowski")  # metrics that a large unit rules
 
 
@@ -124,7 +126,13 @@ def _dominant_feature(points: Points) -> tuple[str, ...]:
     if str(name).lower() in ("'pc1'", "'pca1'"):
         return ()  # components are meant to differ in variance
     held = f"Feature {name} holds {math.floor(1000 * squares[most] / total) / 10:g}% of the variance"
-    return (f"{held}, so the others hardly count. If the features differ in their units, standardize them.",)
+    return (held + _HARDLY_COUNT,)
+
+
+def notes_after_steps(notes: Iterable[str], points: Points) -> list[str]:
+    """Return the notes with their remark on the variance made again, for the points that a pipeline's steps gave."""
+    again = _dominant_feature(points) if points.metric in _IN_UNITS and not points.is_sparse else ()
+    return [*(note for note in notes if not note.endswith(_HARDLY_COUNT)), *again]
 
 
 def _row(points: Points, row: int) -> str:

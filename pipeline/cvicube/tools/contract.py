@@ -12,6 +12,7 @@ from cvicube.core.component import as_list, components
 from cvicube.core.counts import whole_number
 from cvicube.core.seeds import rng_for, seed_for, seed_from
 from cvicube.geometry import Splits
+from cvicube.geometry.checks import notes_after_steps
 from cvicube.indices import Index, index
 from cvicube.tools.inputs import labelled_points
 
@@ -85,6 +86,7 @@ class Request:
     def in_own_space(self, use: Any = None) -> Algorithm:
         """Return the one algorithm of a tool. A pipeline's earlier steps are applied to the points first."""
         chosen, self.points = self.algorithm(use).unwrapped(self.points, self.seed)
+        self.notes[:] = notes_after_steps(self.notes, self.points)
         self.steps += [step for step in self.points.steps if step not in self.steps]
         return chosen
 

@@ -1,6 +1,7 @@
 """The one gate for the data that every tool takes: arrays, sparse matrices, DataFrames, AnnData objects and tables."""
 
 from collections.abc import Sequence
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,8 @@ def labelled_points(
 ) -> tuple[Points, list[Any]]:
     """Return the points, and each of `labels` in their order: a column's name, a labeling, a frame of them, or None."""
     metric = metric_named(metric)
+    if isinstance(X, str | PathLike):
+        raise ValueError(f"the data must be a table, not the name of one; give cvicube.read_table({str(X)!r})")
     if not isinstance(X, _ARRAYS) and (is_anndata(X) or isinstance(X, pd.DataFrame)):
         if use or columns is not None or any(isinstance(one, str) for one in labels) or not is_settled(X, metric):
             return _of_columns(X, labels, metric, use, columns)

@@ -34,12 +34,6 @@ class Labeling(NamedTuple):
         """Keep only these points."""
         return self._replace(labels=encode(self.whole[rows]), kept=np.flatnonzero(rows))
 
-    def attached(self, points: Points) -> "Labeling":
-        """Keep every point, with noise in the nearest cluster."""
-        if self.placed is None or not self.placed.any():
-            return self
-        return self._replace(labels=attach(points, self.whole.copy(), ~self.placed), kept=None)
-
 
 def several(labels: Any, n: int | None = None) -> Mapping[Hashable, Any] | None:
     """Return labelings by name, from a dict or list or, given n, from a table's columns. None if there is just one."""
@@ -81,7 +75,8 @@ def _only_counts(ids: pd.Index) -> bool:
 
 def read_labeling(labels: Any, points: Points | int, noise: Noise, noise_label: Any, what: str = "labels") -> Labeling:
     """`points` may be only their number. Under "omit", the external indices count noise as one more cluster."""
-    labels = labels if hasattr(labels, "shape") else np.fromiter(labels, object)
+    if not isinstance(labels, np.ndarray | pd.Series):
+        labels = np.asarray(labels) if hasattr(labels, "shape") else np.fromiter(labels, object)
     codes = encode(labels, points.n if isinstance(points, Points) else points, what)
     values, counts = np.asarray(labels).ravel(), np.bincount(codes)
     top = np.maximum.accumulate(codes if codes[:1000].max() < len(counts) - 1 else codes[:1000])
@@ -102,20 +97,22 @@ def read_labeling(labels: Any, points: Points | int, noise: Noise, noise_label: 
     elif noise == "nearest":
         if not isinstance(points, Points):
             raise ValueError("noise can join the nearest cluster only if the points are given")
-        codes = labeling.attached(points).labels
+        codes = attach(points, codes.copy(), ~placed)
     return labeling._replace(labels=codes, whole=codes)
 
 
-def on_same_points(labelings: dict[Hashable, Labeling], points: Points, omit: bool) -> dict[Hashable, Labeling] | None:
+def on_same_points(labelings: dict[Hashable, Labeling], omit: bool) -> dict[Hashable, Labeling] | None:
     """Return labelings that leave out different points as ones that can be compared, or None if they already can.
 
-    Noise joins its nearest cluster or, with `omit`, what is noise in any labeling is left out of all.
+    Noise counts as one more cluster, so that none gains by it. With `omit`, what is noise in any is left out of all.
     """
-    placed = [np.ones(points.n, bool) if one.placed is None else one.placed for one in labelings.values() if one.sizes]
+    placed = [
+        np.ones(len(one.whole), bool) if one.placed is None else one.placed for one in labelings.values() if one.sizes
+    ]
     if all(np.array_equal(one, placed[0]) for one in placed):
         return None
     common = np.logical_and.reduce(placed)
     return {
-        name: (one.of(common) if omit else one.attached(points)) if one.sizes else one
+        name: (one.of(common) if omit else one._replace(labels=one.whole, kept=None)) if one.sizes else one
         for name, one in labelings.items()
     }

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +19,7 @@ from cvicube.indices.estimates import estimate
 from cvicube.tools.labelings import Labeling
 
 ALL_NOISE = "every point is noise"
-_SAME = 0.9  # the adjusted Rand index at which an algorithm has given the labels
+_SAME, _CHANCE = 0.9, 0.15  # the adjusted Rand indices at which an algorithm has given the labels, and has not
 _RUNS = 5
 
 
@@ -65,20 +64,22 @@ class Measurer:
         exact = [one for one in indices if one.name not in self.estimated] if self.estimated else indices
         with spreading(self._spread):
             values, problems = measure(exact, partition, agreement, resampling, memberships=memberships)
-        undefined, errors = _undefined(exact, problems), {}
-        if self.estimated:
-            by_name = dict(zip((one.name for one in exact), values, strict=True))
-            sampled = [one for one in indices if one.name in self.estimated]
-            scores, by_position = estimate(sampled, partition, self.seed) if partition else (measure(sampled, None), {})
-            by_name |= {one.name: value for one, value in zip(sampled, scores.values, strict=True)}
-            values, errors = (
-                [by_name[one.name] for one in indices],
-                {sampled[i].name: e for i, e in by_position.items()},
-            )
-            undefined |= _undefined(sampled, scores.problems)
+            undefined, errors = _undefined(exact, problems), {}
+            if self.estimated:
+                sampled = self._estimates(partition)
+                from_exact, from_sampled = iter(values), iter(sampled.values)
+                values = [next(from_sampled if one.name in self.estimated else from_exact) for one in indices]
+                undefined, errors = undefined | sampled.undefined, sampled.standard_errors
         if refused:
             undefined |= {one.name: refused[one.kind] for one in indices if one.kind in refused}
         return Measured(values, undefined, errors)
+
+    def _estimates(self, partition: Partition | None) -> Measured:
+        indices = [one for one in self.indices if one.name in self.estimated]
+        scores, errors = estimate(indices, partition, self.seed) if partition else (measure(indices, None), {})
+        return Measured(
+            scores.values, _undefined(indices, scores.problems), {indices[i].name: errors[i] for i in errors}
+        )
 
     def _resampling(self, partition: Partition) -> Resampling:
         algorithm = self.algorithm
@@ -89,20 +90,28 @@ class Measurer:
     def _reproduced(self, labeling: Labeling) -> Fit:
         """Return a fit that gives the labels, or raise `Undefined`: refits say nothing of labels made another way.
 
-        An algorithm whose own runs differ need come only as near to the labels as it comes to itself.
+        Where the data leave it open, the algorithm need come only as near to the labels as it comes to itself.
         """
-        assert self.algorithm and self.points
-        placed = slice(None) if labeling.placed is None else labeling.placed
-        labels, fits, nearness = encode(labeling.whole[placed]), [], []
+        algorithm, placed = self.algorithm, slice(None) if labeling.placed is None else labeling.placed
+        assert algorithm and self.points
+        labels, k = labeling.whole[placed], len(labeling.sizes)
+        if algorithm.k not in (None, k):
+            raise Undefined(f"{algorithm.name} gives {algorithm.k} clusters, and these labels have {k}")
+        fits, nearness = [], []
         for run in range(_RUNS):
-            whole = Splits(self.points, seed_for(self.seed, *[run] * (run > 0))).whole
-            fits.append(self.algorithm.fit(whole, self.algorithm.k or int(labels.max()) + 1))
+            splits = Splits(self.points, seed_for(self.seed, *[run] * (run > 0)))
+            fits.append(algorithm.fit(splits.whole, k))
             nearness.append(_adjusted_rand(labels, fits[-1].labels[0][placed]))
             if nearness[-1] >= _SAME:
                 return fits[-1]
-        if max(nearness) >= max(0.2, min(_adjusted_rand(a.labels[0], b.labels[0]) for a, b in combinations(fits, 2))):
-            return fits[int(np.argmax(nearness))]
-        raise Undefined(f"{self.algorithm.name} does not give these labels (adjusted Rand index {max(nearness):.2f})")
+        best, halves = fits[int(np.argmax(nearness))], splits.halves(2)
+        if max(nearness) >= _CHANCE:
+            again = zip(halves.rows, algorithm.fit(halves, k).labels, strict=True)
+            to_itself = [_adjusted_rand(best.labels[0], fit.labels[0]) for fit in fits]
+            to_itself.append(np.mean([_adjusted_rand(best.labels[0][rows], found) for rows, found in again]))
+            if max(nearness) >= min(to_itself):
+                return best
+        raise Undefined(f"{algorithm.name} does not give these labels (adjusted Rand index {max(nearness):.2f})")
 
     def _spread(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         from cvicube.execution.spreading import spread

@@ -11,20 +11,24 @@ from cvicube import algorithms
 from cvicube.core.names import one_of
 from cvicube.core.seeds import RandomState, seed_from
 from cvicube.core.status import Status, Undefined
+from cvicube.files import Table
 from cvicube.files.sheet import Names
 from cvicube.geometry import Partition, Points, encode
+from cvicube.geometry.checks import checked_points, notes_after_steps
 from cvicube.geometry.memberships import as_memberships
-from cvicube.geometry.metrics import Metric
+from cvicube.geometry.metrics import Metric, metric_named
 from cvicube.indices import index, measure
 from cvicube.tools.inputs import labelled_points
 from cvicube.tools.labelings import Labeling, Noise, aligned, on_same_points, read_labeling, several
 from cvicube.tools.measuring import ALL_NOISE, Measured, Measurer
+from cvicube.tools.pipelines import before_clusterer, was_fitted_to
 from cvicube.tools.selection import Selection, choose, selection
 
 if TYPE_CHECKING:
     from distributed import Client
 
 _NOISE = get_args(Noise)
+_TRANSFORMED = "The pipeline's steps before its clusterer were applied."
 _FATES = {
     "omit": "were left out",
     "nearest": "joined their nearest cluster",
@@ -77,7 +81,7 @@ def score(
     annotation : path, dict, Series or DataFrame, optional
         The functional classes of the rows, by id, which add the biological indices.
     noise : {"omit", "nearest", "singletons", "cluster"}, optional
-        What becomes of noise. By default it is left out, but joins its nearest cluster where labelings differ in it.
+        What becomes of noise. By default it is left out, but is one more cluster where labelings differ in it.
         External indices count every point: noise is one more cluster unless another way than "omit" is asked for.
     noise_label : hashable
         The label that marks noise.
@@ -100,28 +104,32 @@ def score(
     (200.0, {'a': 2, 'b': 2})
     """
     seed, way = seed_from(random_state), one_of("way to treat noise", noise or "omit", _NOISE)
-    points, given, classes, memberships = _matched(X, labels, truth, memberships, metric, use, columns)
+    fitted = None
+    if columns is None and was_fitted_to(algorithm, X):
+        algorithm, fitted = before_clusterer(algorithm, X)
+    points, given, classes, memberships = _matched(X, labels, truth, memberships, metric, use, columns, fitted)
     refit = None if algorithm is None else algorithms.algorithm(algorithm)
     if refit and points:
         refit, points = refit.unwrapped(points, seed)
+        points.notes = tuple(notes_after_steps(points.notes, points))
     is_one, among = list(given) == [None], points or len(np.asarray(classes))
     labelings = {
         name: read_labeling(one, among, way, noise_label, "labels" if is_one else f"labels in {name!r}")
         for name, one in given.items()
     }
-    compared = on_same_points(labelings, points, omit=bool(noise)) if points and way == "omit" and not is_one else None
+    compared = on_same_points(labelings, omit=bool(noise)) if points and way == "omit" and not is_one else None
     labelings = compared or labelings
 
     chosen, left_out, estimated = choose(indices, points, labelings.values(), annotation)
     measurer = Measurer(chosen.indices, points, classes, refit, seed, estimated, client)
     measured = {name: measurer(labeling, memberships) for name, labeling in labelings.items()}
     if skipped := _skipped_by_all(list(measured.values())):
-        annotated = {one.name for one in chosen.indices if one.needs == "annotation" and annotation is not None}
-        for name in skipped:
-            if indices is not None or (
-                name in annotated and chosen.indices[chosen.names.get_loc(name)].kind == "internal"
-            ):
-                raise ValueError(f"{name}: {skipped[name]}")
+        for one in chosen.indices:
+            is_asked_for = indices is not None or (
+                annotation is not None and (one.needs, one.kind) == ("annotation", "internal")
+            )
+            if is_asked_for and one.name in skipped:
+                raise ValueError(f"{one.name}: {skipped[one.name]}")
         chosen, measured = _without(skipped, chosen, measured)
 
     notes = [
@@ -181,9 +189,12 @@ def silhouette_widths(
 
 
 def _matched(
-    X: Any, labels: Any, truth: Any, memberships: Any, metric: Any, use: str | None, columns: Names | None
+    X: Any, labels: Any, truth: Any, memberships: Any, metric: Any, use: str | None, columns: Names | None, fitted: Any
 ) -> tuple[Points | None, Mapping[Hashable, Any], Any, Any]:
-    """Return the points, and in their order the labelings by name (None if there is one), classes and memberships."""
+    """Return the points, and in their order the labelings by name (None if there is one), classes and memberships.
+
+    `fitted` takes the place of X's features if a Pipeline has transformed them.
+    """
     if X is None and truth is None:
         raise ValueError("give the points, the true labels, or both")
     if labels is None and memberships is None:
@@ -195,6 +206,11 @@ def _matched(
     parts = [truth, memberships, *([labels] if given is None else given.values())]
     if X is None:
         points, parts = None, [None if one is None else aligned(one, truth) for one in parts]
+    elif fitted is not None:
+        ids = X.index if isinstance(X, pd.DataFrame) else None
+        parts = [X[one] if isinstance(one, str) and one in getattr(X, "columns", ()) else one for one in parts]
+        points = checked_points(fitted, metric_named(metric), ids=ids, steps=[_TRANSFORMED])
+        parts = [None if one is None else aligned(one, ids) for one in parts]
     else:
         points, parts = labelled_points(X, parts, metric, use=use, columns=columns)
         _warn_of_guesses(points, X)
@@ -213,8 +229,9 @@ def _matched(
 
 
 def _are_columns(names: list[Any], X: Any) -> bool:
-    table = getattr(X, "obs", X)
-    return isinstance(table, pd.DataFrame) and len(names) != len(table) and all(isinstance(one, str) for one in names)
+    rows = X.ids if isinstance(X, Table) else getattr(X, "obs", X)
+    has_names = isinstance(rows, pd.DataFrame | pd.Index)
+    return has_names and len(names) != len(rows) and all(isinstance(one, str) for one in names)
 
 
 def _warn_of_guesses(points: Points, X: Any) -> None:
@@ -254,7 +271,7 @@ def _facts(labeling: Labeling, measured: Measured) -> dict[str, Any]:
 def _noise_notes(
     labelings: Mapping[Hashable, Labeling], way: str, differ: bool, asked: Noise | None, has_truth: bool
 ) -> list[str]:
-    fate = _FATES["nearest" if differ and not asked else way]
+    fate = _FATES["cluster" if differ and not asked else way]
     notes = [
         f"{'' if name is None else f'In {name}, '}{100 * one.noise:.3g}% of the points are noise, and {fate}."
         for name, one in labelings.items()
@@ -264,7 +281,10 @@ def _noise_notes(
         common = max(len(one.labels) for one in labelings.values())
         notes.append(f"The labelings are compared on the {common:,} points that none of them calls noise.")
     elif differ:
-        notes.append('So all are scored on the same points; `noise="omit"` keeps only those that none calls noise.')
-    if notes and has_truth and way == "omit":
+        notes.append(
+            'So all are scored on the same points. `noise="nearest"` puts noise in the nearest cluster, and '
+            '`noise="omit"` keeps only the points that none calls noise.'
+        )
+    if notes and has_truth and fate == _FATES["omit"]:
         notes.append("The external indices count every point, with noise as one more cluster.")
     return notes

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cvicube import algorithms
 from cvicube.core.arrays import Ints
@@ -15,6 +16,7 @@ from cvicube.indices import Index
 from cvicube.tools.inputs import as_points
 from cvicube.tools.labelings import read_labeling
 from cvicube.tools.measuring import Measurer
+from cvicube.tools.pipelines import before_clusterer
 from cvicube.tools.selection import one_index
 
 
@@ -59,19 +61,16 @@ class Scorer:
         else:
             estimator = clone(estimator)
             found = estimator.fit_predict(X)
-        while hasattr(estimator, "steps"):
-            X, estimator = estimator[:-1].transform(X) if len(estimator) > 1 else X, estimator[-1]
-        points = as_points(X, self.metric, columns=list(X.columns) if hasattr(X, "columns") else None)
+        estimator, X = before_clusterer(estimator, X)
+        points = as_points(X, self.metric, columns=list(X.columns) if isinstance(X, pd.DataFrame) else None)
         labeling = read_labeling(found, points, "nearest", -1)
         truth = (
             encode(np.asarray(y), points.n, "true labels") if self.index.kind == "external" and y is not None else None
         )
         algorithm = algorithms.algorithm(estimator) if self.index.kind == "relative" else None
         is_fuzzy = self.index.needs == "memberships" and hasattr(estimator, "predict_proba")
-        measurer, memberships = (
-            Measurer([self.index], points, truth, algorithm),
-            estimator.predict_proba(X) if is_fuzzy else None,
-        )
+        memberships = estimator.predict_proba(X) if is_fuzzy else None
+        measurer = Measurer([self.index], points, truth, algorithm)
 
         def oriented(labels: Ints) -> float:
             (value,), undefined, _ = measurer(labeling._replace(labels=labels, whole=labels), memberships, is_own=True)

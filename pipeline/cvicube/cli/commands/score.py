@@ -40,7 +40,7 @@ def score(
         Path | None, option(metavar="FILE", help="The rows' functional classes, for the biological indices.")
     ] = None,
     noise: Annotated[
-        Noise | None, option(help="What to do with noise: by default omit, or nearest where labelings differ in it.")
+        Noise | None, option(help="What to do with noise: by default omit, or cluster where labelings differ in it.")
     ] = None,
     noise_label: Annotated[str, option(metavar="LABEL", help="The label that marks noise.")] = "-1",
     widths: Annotated[Path | None, option(metavar="OUT.csv", help="Save each point's silhouette width.")] = None,
