@@ -1,6 +1,7 @@
 """From a sheet to a matrix of points: choosing the features and turning their cells into numbers."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -12,6 +13,7 @@ from cvicube.files.clusterings import other_clusterings
 from cvicube.files.joins import Join
 from cvicube.files.matrix import Matrix, row_numbers
 from cvicube.files.sheet import Names, Sheet, listed, some
+from cvicube.files.spellings import check_spellings
 
 GOWER = '`metric="gower"`'
 
@@ -144,7 +146,13 @@ def category_types(sheet: Sheet, features: list[str], declared: Mapping[str, Seq
             types[name] = pd.BooleanDtype()
         elif name in declared or not cells.are_measured(spellings) or (sheet.typed and roles.are_text_codes(column)):
             types[name] = pd.CategoricalDtype(sorted(spellings))
+            texts = cells.names(column)
+            check_spellings(texts.value_counts()[spellings].to_dict(), partial(_place_of, sheet, texts, name))
     return types
+
+
+def _place_of(sheet: Sheet, texts: pd.Index, column: str, text: str) -> str:
+    return sheet.place(int((texts == text).argmax()), column)
 
 
 def read_points(sheet: Sheet, features: list[str], types: Mapping[str, Any]) -> Matrix:

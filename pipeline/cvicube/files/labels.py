@@ -1,11 +1,8 @@
 """Labels from a column or a file of their own."""
 
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -15,8 +12,8 @@ from cvicube.files.features import read_points
 from cvicube.files.formats import read_sheet
 from cvicube.files.joins import Join, Key
 from cvicube.files.sheet import Hints, Sheet, count, some
+from cvicube.files.spellings import check_spellings
 
-_TRIMMINGS = re.compile(r"(?<=[^\W\d])[\s_.-]+(?=\w)|[\s.,;]+$|^\s+|[\u0300-\u036f]")  # spaces, stops and accents
 Reading = Callable[[pd.Series, Callable[[int], str]], pd.Series]  # of a column, and of what says where a cell is
 
 
@@ -154,30 +151,3 @@ def as_labels(labels: pd.Series, place: Callable[[int], str]) -> pd.Series:
     tidied = pd.Series(texts.to_numpy()[codes], labels.index, name=labels.name)
     check_spellings(tidied.value_counts().to_dict(), lambda label: place(int((tidied == label).argmax())))
     return tidied
-
-
-def check_spellings(sizes: Mapping[Any, int], place: Callable[[str], str]) -> None:
-    """Refuse labels that look like two spellings of one, as each would be a cluster."""
-    seen: dict[str, Any] = {}
-    for label, size in sorted(sizes.items(), key=lambda item: -item[1]):
-        key = _TRIMMINGS.sub("", normalize("NFKD", str(label).casefold()))
-        other = seen.setdefault(key, label)
-        if other != label and len(key) <= 2 and 10 * size > sizes[other] and str(label).strip() != str(other).strip():
-            continue  # A and a, or AA and Aa, may well be two classes
-        if other == label and size == 1 and len(sizes) <= roles.MOST_CATEGORIES:
-            other = next((one for one in sizes if sizes[one] >= 10 and _is_slip(str(label), str(one))), label)
-        if other != label:
-            both = f"{label!r} ({count(size, 'point')}) and {other!r} ({count(sizes[other], 'point')})"
-            fix = "make them the same or, if they are two clusters, more different"
-            raise ValueError(f"{place(label)}: {both} look like one label spelt two ways; {fix}")
-
-
-def _is_slip(typed: str, meant: str) -> bool:
-    """Whether a word has one letter too many, too few, wrong, or out of place. `ALL` is no slip for `AML`."""
-    if typed[:1] != meant[:1] or not all(re.fullmatch(r"[^\W\d][a-z]{2,}", word) for word in (typed, meant)):
-        return False
-    short, long = sorted([typed, meant], key=len)
-    dropped = (long[:i] + long[i + 1 :] for i in range(len(long)))
-    swapped = (long[:i] + long[i + 1] + long[i] + long[i + 2 :] for i in range(len(long) - 1))
-    mistyped = (long[:i] + short[i] + long[i + 1 :] for i in range(len(short) - 1))  # the last may number the groups
-    return short in {*dropped, *swapped, *mistyped}

@@ -43,6 +43,7 @@ _SUMMARY = re.compile(
     r"(?i)((grand|sub|column|row|overall)[\W_]?)?(totals?|sums?|means?|average|avg\.?|median|minimum|maximum|variance"
     rf"|st((an)?d(ard)?)?[\W_]*(d?ev(iation)?|err(or)?)\.?|overall){_ASIDE}"
     r"|__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"  # HTSeq's counters
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)"  # STAR's
 )
 # These also name points: SD is a state, and Max a person.
 _MAYBE_SUMMARY = re.compile(

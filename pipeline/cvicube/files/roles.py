@@ -18,13 +18,18 @@ TEXT_OR_MEASURED = "a measurement stored as text, or codes"
 LABELS_OR_MEASURED = "a measurement, or the labels of a clustering"
 OPEN = (SERIAL_OR_MEASURED, TEXT_OR_MEASURED, LABELS_OR_MEASURED)
 
-# Text formats that a header gives away: the columns that it must have, and those that are then annotations.
-_KNOWN_HEADERS = [
-    ("chr(om(osome)?)?|seqnames|#chr(om)? start|chromstart end|chromend", "start|end|chromstart|chromend|length|width"),
-    ("gene_?id|gene|transcript_id|target_id|name (gene_|eff(ective)?_?)?length", "(gene_|eff(ective)?_?)?length|gc"),
-    ("fid iid pat mat", "fid|pat|mat|sex|phenotype"),  # PLINK
-    ("label group numotus", "label|numotus"),  # mothur
-]
+# Text formats that a header gives away: the columns that it has, and those that are annotations.
+_KNOWN_HEADERS = {
+    "geneid length": "chr start end strand length",  # featureCounts
+    "fid iid pat mat": "fid pat mat sex phenotype",  # PLINK
+    "label group numotus": "label numotus",  # mothur
+}
+# What is said of a gene is a measurement of the gene, but never a sample. Length and place may describe other things.
+_ABOUT_GENES = re.compile(
+    r"(?i)#?chr(om(osome)?)?|seqnames|entrez\w*|gc([\W_]?content)?|(gene|tx|eff(ective)?)[\W_]?length"
+    r"|chrom(start|end)|basemean|log2foldchange|lfcse|p[\W_]?value|padj|logfc|logcpm|fdr"
+)
+_PERHAPS_ABOUT_GENES = re.compile(r"(?i)length|width|start|end|strand|copies|stat")
 
 
 def not_features(sheet: Sheet, labels: Collection[str], transpose: bool = False) -> dict[str, str]:
@@ -33,7 +38,7 @@ def not_features(sheet: Sheet, labels: Collection[str], transpose: bool = False)
     reasons = dict.fromkeys(sheet.annotations, "annotation") | dict.fromkeys(labels, "labels")
     if sheet.axes or sheet.matrix:  # the format leaves nothing to guess
         return reasons
-    reasons = dict.fromkeys(_annotations(frame.columns[:12], transpose), "annotation") | reasons
+    reasons = dict.fromkeys(_annotations(frame, transpose), "annotation") | reasons
     numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes], dtype=bool)
     top = frame.iloc[: 2 * ENOUGH_ROWS].loc[:, numeric].to_numpy(float, na_value=np.nan)
     whole_and_distinct = (top == np.round(top)).all(axis=0) & (np.diff(np.sort(top, axis=0), axis=0) > 0).all(axis=0)
@@ -97,14 +102,23 @@ def are_text_codes(column: pd.Series) -> bool:
     )
 
 
-def _annotations(header: pd.Index, transpose: bool) -> list[str]:
-    found = []
-    for required, described in _KNOWN_HEADERS:
-        if all(any(re.fullmatch(pattern, name.lower()) for name in header) for pattern in required.split()):
-            found += [name for name in header if re.fullmatch(described, name.lower())]
-    # A gene's length or place is a measurement of the gene, unless the header is featureCounts', but never a sample.
-    is_format = transpose or header[0].lower() in ("geneid", "fid", "label")
-    return found if is_format else []
+def _annotations(frame: pd.DataFrame, transpose: bool) -> list[str]:
+    ends = list(dict.fromkeys([*frame.columns[:12], *frame.columns[-8:]]))
+    spelt = {name.lower(): name for name in ends}
+    known = (about.split() for required, about in _KNOWN_HEADERS.items() if set(required.split()) <= set(spelt))
+    found = [spelt[name] for about in known for name in about if name in spelt]
+    if transpose:
+        found += filter(_ABOUT_GENES.fullmatch, ends)
+        doubted = list(filter(_PERHAPS_ABOUT_GENES.fullmatch, ends))
+        are_genes = found or re.match(r"(?i)gene|transcript|target_id", ends[0])
+        found += doubted if doubted and (are_genes or _are_counts(frame.iloc[:200].drop(columns=doubted))) else []
+    return found
+
+
+def _are_counts(frame: pd.DataFrame) -> bool:
+    """Whether the numbers are whole and as unequal as reads are, unlike heights and widths."""
+    values = frame.select_dtypes("number").to_numpy(float, na_value=0)
+    return values.size > 0 and (values == np.round(values)).all() and values.max() > 100 * (values.min() + 1) > 0
 
 
 def _reason(sheet: Sheet, name: str, text_is_typed: bool) -> str:
@@ -121,6 +135,8 @@ def _reason(sheet: Sheet, name: str, text_is_typed: bool) -> str:
             numbered = len(filled) and filled.str.fullmatch(r"(?i)clust(er)?[\W_]?-?\d+").all()
             return "labels" if numbered or names.names_labels(name) else "text"
     values = pd.to_numeric(column, errors="coerce").dropna().to_numpy(float)
+    if is_text and (sheet.decimal == "," or len(values) < column.count()):  # they may have thousands marks
+        values = pd.Series([cells.number(cell, sheet.decimal) for cell in column], dtype=float).dropna().to_numpy()
     if not len(values) and (column.isna() | column.isin(cells.MISSING)).all():
         return "empty"
     if not len(values) and not column.dropna().astype(str).map(cells.number_like).any():

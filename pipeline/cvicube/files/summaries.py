@@ -42,6 +42,7 @@ def drop_summary_columns(sheet: Sheet, points: Matrix) -> Matrix:
     return points.rows(~found)
 
 
+@np.errstate(invalid="ignore")  # an infinite value is refused later
 def _find(titles: pd.Series | None, values: np.ndarray) -> np.ndarray:
     """Mark the summaries among the rows, by their titles or by their values."""
     n = len(values)

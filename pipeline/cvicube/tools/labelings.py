@@ -8,8 +8,8 @@ import pandas as pd
 
 from cvicube.algorithms.foreign import attach
 from cvicube.core.arrays import Bools, Ints
-from cvicube.files.labels import check_spellings
 from cvicube.files.matrix import ROW
+from cvicube.files.spellings import check_spellings
 from cvicube.geometry import Points, encode
 
 Noise = Literal["omit", "nearest", "singletons", "cluster"]

@@ -40,6 +40,7 @@ _REFUSED = {
     "OpenDocument": (".ods", None),
     "binary Excel": (".xlsb", rb"\xd0\xcf\x11\xe0"),
     "Word": (".doc .docx .rtf", rb"\{\\rtf"),
+    "image": (".png .jpg .jpeg .tif .tiff", rb"\x89PNG|\xff\xd8\xff"),
     "PDF": (".pdf", rb"%PDF"),
     "ZIP or TAR": (".zip .tar .tgz .7z", rb"PK\x03\x04"),
     "gzip (its name must end in .gz)": ("", rb"\x1f\x8b"),

@@ -38,8 +38,9 @@ def read_arff(lines: Lines, hints: Hints) -> Sheet:
     sheet = read_rows(
         rows, names, ",", replace(hints, decimal=".", text=[*hints.text, *nominal, *described]), len(names)
     )
-    sheet.frame = sheet.frame.astype(dict.fromkeys(nominal, "category"))
-    return replace(sheet, annotations=described)
+    for name in nominal:
+        sheet.frame[name] = sheet.frame[name].mask(sheet.frame[name].isin(["?", ""])).astype("category")
+    return replace(sheet, annotations=described, decimal=None)  # so that a comma never marks thousands
 
 
 def _as_csv(rows: Lines, position: int, absent: list[str]) -> str:

@@ -1,5 +1,6 @@
 """Workbooks. People lay out a worksheet as they do a text file, but its cells have types."""
 
+import re
 from functools import partial
 from typing import IO
 
@@ -21,10 +22,10 @@ def read_excel(source: str, file: IO[bytes], hints: Hints) -> Sheet:
         cells_of = partial(book.parse, header=None, dtype=object, na_filter=False)
         if hints.sheet:
             name = look_up("sheet", hints.sheet, dict(zip(names, names, strict=True)))
-        elif len(names) == 1:
-            name = names[0]
+        elif len(shown := _visible(book)) == 1:
+            name = shown[0]
         else:
-            name = _data_sheet(source, {name: cells_of(name, nrows=_GLANCE) for name in names}, hints)
+            name = _data_sheet(source, {name: cells_of(name, nrows=_GLANCE) for name in shown}, hints)
         grid = cells_of(name)
     source = f"{source}, sheet {name!r}" if len(names) > 1 else source
     text = grid.to_csv(sep="\t", header=False, index=False, lineterminator="\0")
@@ -36,24 +37,40 @@ def read_excel(source: str, file: IO[bytes], hints: Hints) -> Sheet:
     return sheet
 
 
+def _visible(book: pd.ExcelFile) -> list[str]:
+    if book.engine == "xlrd":
+        return [sheet.name for sheet in book.book.sheets() if not sheet.visibility]
+    return [sheet.title for sheet in book.book.worksheets if sheet.sheet_state == "visible"]
+
+
 def _data_sheet(source: str, tops: dict[str, pd.DataFrame], hints: Hints) -> str:
-    """Return the first worksheet of data, passing over covers and codebooks, unless a later one has far more."""
+    """Return the first worksheet of data, past covers and codebooks, unless a later one may as well be meant."""
     asked = {name.lower() for name in hints.text if name}
     naming = {
         name: top for name, top in tops.items() if asked & {str(cell).lower() for cell in top.head(20).values.flat}
     }
-    rows, wordy = {}, set()
+    rows, numbers, wordy = {}, {}, set()
     for name, top in (naming or tops).items():
         filled = (top != "").to_numpy()
-        numbers = filled if hints.labels_only else top.map(lambda cell: cells.number_like(str(cell))).to_numpy()
-        if (n := numbers.any(axis=1).sum()) > 1:
-            rows[name] = n
-            wordy |= {name} if 2 * numbers.sum() < filled.sum() else set()
-    tables = [name for name, n in rows.items() if name not in wordy or n == max(rows.values())]
-    if tables and 2 * rows[tables[0]] < max(rows.values()):
+        values = filled if hints.labels_only else top.map(lambda cell: cells.number_like(str(cell))).to_numpy()
+        if values.any(axis=1).sum() > 1 and not _is_codebook(name, tops):
+            rows[name], numbers[name] = values.any(axis=1).sum(), values.sum()
+            wordy |= {name} if 2 * values.sum() < filled.sum() else set()
+    if named := [name for name in rows if name.strip().lower() == "data" and not hints.labels_only]:
+        return named[0]
+    tables = [name for name, n in rows.items() if name not in wordy or 2 * n >= max(rows.values())]
+    if tables and any(2 * sizes[tables[0]] <= max(sizes.values()) for sizes in (rows, numbers)):
         fix = "save the labels' sheet alone" if hints.labels_only else "choose one with `sheet=`"
-        raise ValueError(f"{source} has several worksheets that could hold the data ({some(tables)}); {fix}")
+        raise ValueError(f"{source} has several worksheets that could hold the data ({some(rows)}); {fix}")
     return next(iter(tables or naming or tops))
+
+
+def _is_codebook(name: str, tops: dict[str, pd.DataFrame]) -> bool:
+    """Whether its name says so, or one of its columns lists the header of another sheet."""
+    headers = (set(top.iloc[0]) - {""} for other, top in tops.items() if other != name and len(top))
+    listed = [set(column) for _, column in tops[name].iloc[1:, :3].items()]
+    is_list = any(len(header) > 1 and header <= column for header in headers for column in listed)
+    return is_list or bool(re.search(r"(?i)code ?book|dictionary|read ?me|legend|variables", name))
 
 
 def _typed_rows(grid: pd.DataFrame, rows: Lines, names: list[str], separator: str, hints: Hints, least: int) -> Sheet:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from cvicube.files.layout import split
+from cvicube.files.layout import split, spread
 from cvicube.files.lines import Lines
 from cvicube.files.sheet import Hints, Sheet, column_names, some
 from cvicube.files.text import read_rows
@@ -100,7 +100,9 @@ def _genes_by_samples(header: str, rows: Lines, hints: Hints, id_at: int = 0, fi
     names = column_names(split(header.rstrip(separator + " "), separator))
     if len(names) <= first_sample:
         raise ValueError(f"{rows.source}: the header names no samples")
-    hints = replace(hints, text=[*hints.text, *names[:first_sample]])
+    has_commas = separator != "\t" or any(re.search(r"\t-?[\d.]+,\d+(\t|$)", line) for line in spread(rows, 100))
+    decimal = hints.decimal or (None if has_commas else ".")
+    hints = replace(hints, text=[*hints.text, *names[:first_sample]], decimal=decimal)
     unpaired = b'"' in rows.utf8 and any(line.count('"') % 2 for line in rows)  # then it is a mark within a name
     sheet = read_rows(rows, names, separator, hints, quoted=not unpaired)
     return replace(sheet, id_column=names[id_at], annotations=names[:first_sample], axes=GENES_BY_SAMPLES)
