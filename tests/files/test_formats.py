@@ -103,6 +103,32 @@ def test_excel_with_a_title_and_other_sheets(tmp_path):
         read_table(path, sheet="draft")
 
 
+@pytest.mark.parametrize("first", ["codebook", "list of the header", "hidden", "rival"])
+def test_the_worksheet_of_data_is_found_or_asked_for(tmp_path, first):
+    path, other = tmp_path / "book.xlsx", pd.DataFrame({"name": ["s1", "s2", "s3"], "least": [0.5, 1.5, 2.5]})
+    with pd.ExcelWriter(path) as book:
+        (other if first == "list of the header" else other[["least"]]).to_excel(book, sheet_name=first, index=False)
+        FRAME.to_excel(book, sheet_name="counts")
+        book.book.active, book.sheets[first].sheet_state = 1, "hidden" if first == "hidden" else "visible"
+    if first == "rival":
+        with pytest.raises(ValueError, match=r"several worksheets .* \(rival, counts\)"):
+            read_table(path)
+    else:
+        assert read_table(path).data.to_dict() == FRAME.to_dict()
+
+
+def test_a_format_settles_its_decimal_mark_and_its_gaps(saved):
+    assert read_table(saved("a.gct", GCT.replace("0.5", "1.234").replace("\t10\t", "\t100\t"))).values[0, 0] == 1.234
+    table = read_table(saved("a.arff", ARFF.replace("4.25,2", "4.25,?")), metric="gower")
+    assert table.data["kind"].isna().tolist() == [False, False, True]
+
+
+@pytest.mark.parametrize(("name", "text", "format"), [("a.rds", "1,2", "R data"), ("a.txt", '{"x": [1, 2]}', "JSON")])
+def test_another_format_is_refused_by_name(saved, name, text, format):
+    with pytest.raises(ValueError, match=f"format that is not read: {format}"):
+        read_table(saved(name, text))
+
+
 def test_numpy(tmp_path):
     np.save(tmp_path / "x.npy", np.float32(VALUES))
     np.save(tmp_path / "y.npy", [0, 0, 1])

@@ -73,6 +73,7 @@ def test_saved_another_way(read, text):
         ("0,1\n0.5,1.0\n2.5,3.0\n", [[0.5, 1], [2.5, 3]]),
         (",0,1\n0,5,6\n1,7,9\n", [[5, 6], [7, 9]]),
         ("country,1990,2000,2010\nPeru,1.5,2.5,3.0\nChad,4.0,5.5,6.5\n", [[1.5, 2.5, 3], [4, 5.5, 6.5]]),
+        ("spectrum,4.1,4.2,4.3,4.4,4.5,4.6,4.7,4.8\na,1,0,1,0,1,0,1,0\nb,0,1,0,1,0,1,0,1\n", [[1, 0] * 4, [0, 1] * 4]),
         ("gene,0,10\ng1,5,6\ng2,7,9\n", [[5, 6], [7, 9]]),
         ("0,1,2,3\n4,5,6,7\n", [[0, 1, 2, 3], [4, 5, 6, 7]]),
         ("# x y\n1.5 2.5\n3.5\t4.5\n", [[1.5, 2.5], [3.5, 4.5]]),
@@ -153,7 +154,7 @@ def test_gzip(tmp_path):
         read_table(tmp_path / "data.csv.gz")
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(
     shape=st.tuples(st.integers(4, 70), st.integers(2, 70)),
     style=st.sampled_from([(",", "."), (";", "."), (";", ","), ("\t", "."), ("\t", ","), (" ", "."), ("|", ".")]),

@@ -7,15 +7,20 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
+from sklearn.base import clone
 from sklearn.cluster import DBSCAN, KMeans
-from sklearn.metrics import rand_score, silhouette_samples, silhouette_score
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.metrics import adjusted_rand_score, rand_score, silhouette_samples, silhouette_score
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler, scale
 
 import cvicube
 from cvicube import score
 from cvicube.geometry import Points
 from cvicube.indices import INDICES
-from cvicube.indices.defaults import too_costly
+from cvicube.indices.defaults import DEFAULT_POINTS, too_costly
 from point_sets import blobs
 
 A, HALVES = np.array([0.0, 1, 10, 11]), [0, 0, 1, 1]
@@ -79,6 +84,28 @@ def test_other_ways_to_treat_noise():
     assert score(*NOISY, noise="singletons")["silhouette"] == pytest.approx(0.599833, abs=1e-6)
     assert score(*NOISY, noise="cluster")["silhouette"] == pytest.approx(0.418015, abs=1e-6)
     assert score(*NOISY, noise="nearest").equals(score(NOISY[0], [*HALVES, 0, 1]))
+
+
+def test_no_labeling_gains_by_calling_points_noise():
+    X, truth = blobs(n=150, spread=9)
+    labelings = {"timid": np.where(np.arange(150) < 12, truth, -1), "bold": np.where(np.arange(150) < 147, truth, 0)}
+    table = score(X, labelings, truth, ["adjusted_rand", "silhouette"])
+    for name, labels in labelings.items():
+        assert table[name].tolist() == pytest.approx([adjusted_rand_score(truth, labels), silhouette_score(X, labels)])
+    assert (table["timid"] < table["bold"]).all()
+    common = score(X, labelings, indices="silhouette", noise="omit")
+    assert common.iloc[0].tolist() == pytest.approx([silhouette_score(X[:12], truth[:12])] * 2)
+
+
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
+@pytest.mark.parametrize("noise", [1, 2])
+def test_noise_joins_its_nearest_cluster_as_under_the_precomputed_distances(metric, noise):
+    X, labels = blobs(n=60, spread=1)
+    labels[:noise] = -1
+    expected = score(pdist(X, metric), labels, indices="silhouette", metric="precomputed", noise="nearest")
+    assert score(X, labels, indices="silhouette", metric=metric, noise="nearest").item() == pytest.approx(
+        expected.item()
+    )
 
 
 def test_products_of_pair_counts_may_pass_64_bits():
@@ -168,6 +195,9 @@ def test_dbcv_of_tiny_clusters(labels):
         (A, [0, 1], {}, "2 labels for 4 points"),
         (A, "abab", {}, "one label a point"),
         (A, {}, {}, "no labelings"),
+        (A, [1, "1", 2, 2], {}, "spelt two ways"),
+        ("data.csv", HALVES, {}, "read_table"),
+        (A, HALVES, {"random_state": "banana"}, "a whole number, a NumPy generator or None"),
         (None, [0, 1], {"truth": HALVES}, "2 labels for 4 points"),
         (None, HALVES, {}, "give the points"),
         (A, HALVES, {"indices": "siluette"}, "did you mean 'silhouette'"),
@@ -222,6 +252,64 @@ def test_resampling_follows_the_seed():
     labels = KMeans(3, n_init=10, random_state=0).fit_predict(X)
     first, again, other = (score(X, labels, indices="pac", algorithm="kmeans", random_state=s) for s in (1, 1, 2))
     assert first["pac"] == again["pac"] != other["pac"]
+
+
+def test_a_generator_gives_its_stream():
+    X, _ = blobs(spread=0)
+    labels, rng = KMeans(2, n_init=10, random_state=0).fit_predict(X), np.random.default_rng(5)
+    first, later, again = (
+        score(X, labels, indices="pac", algorithm="kmeans", random_state=one).item()
+        for one in (rng, rng, np.random.default_rng(5))
+    )
+    assert first == again != later
+
+
+def test_refits_speak_only_of_labels_that_the_algorithm_gives():
+    (X, truth), (cloud, _), names = blobs(spread=9), blobs(spread=0), ["pac", "prediction_strength"]
+    assert score(X, truth, indices=names, algorithm="kmeans").tolist() == [0, 1]
+    one_start = KMeans(4, n_init=1, random_state=0).fit_predict(cloud)
+    assert score(cloud, one_start, indices=names, algorithm="kmeans").notna().all()
+    for labels, algorithm, reason in [
+        (np.arange(120) // 40, "kmeans", "not give these"),
+        (truth, KMeans(5), "gives 5"),
+    ]:
+        scores = score(X, labels, indices=names, algorithm=algorithm)
+        assert scores.isna().all() and reason in scores.attrs["undefined"]["pac"]
+
+
+def blobs_beside_loud_noise():
+    rng, corners = np.random.default_rng(0), 12 * np.eye(4)[np.arange(200) % 4]
+    return np.column_stack([corners + rng.normal(size=(200, 4)), 1e4 * rng.normal(size=200)])
+
+
+def test_a_pipeline_is_judged_where_its_clusterer_worked():
+    X, pipeline = blobs_beside_loud_noise(), make_pipeline(StandardScaler(), KMeans(4, n_init=5, random_state=0))
+    labels = pipeline.fit_predict(X)
+    for one in (pipeline, clone(pipeline)):
+        scores = score(X, labels, indices=["silhouette", "pac"], algorithm=one)
+        assert scores["silhouette"] == pytest.approx(silhouette_score(scale(X), labels))
+        assert scores["pac"] < 0.05 and not scores.attrs["notes"]
+    grid, everything = {"kmeans__n_clusters": [2, 4, 8]}, [(range(200), range(200))]
+    search = GridSearchCV(pipeline, grid, scoring=cvicube.scorer(), cv=everything).fit(X)
+    assert search.best_params_ == {"kmeans__n_clusters": 4}
+
+
+def test_a_fitted_pipeline_takes_its_own_text_and_gaps():
+    frame = pd.DataFrame({"x": [0, 1, np.nan, 9, 10, 11], "kind": list("aaabbb")}, list("uvwxyz"))
+    steps = make_column_transformer((SimpleImputer(), ["x"]), (OneHotEncoder(), ["kind"]))
+    pipeline = make_pipeline(steps, KMeans(2, random_state=0))
+    labels = pd.Series(pipeline.fit_predict(frame), frame.index)
+    expected = silhouette_score(steps.transform(frame), labels)
+    assert score(frame, labels[::-1], indices="silhouette", algorithm=pipeline).item() == pytest.approx(expected)
+
+
+def test_many_points_give_marked_estimates_unless_the_index_is_named(monkeypatch):
+    monkeypatch.setitem(DEFAULT_POINTS, "pairs", 4_000)
+    X, labels = blobs(n=6_000, spread=1)
+    scores, exact = score(X, labels), score(X, labels, indices=["silhouette", "connectivity"])
+    assert not exact.attrs["standard_errors"] and "slow" in scores.attrs["left_out"]["dunn"]
+    for name, value in exact.items():
+        assert 0 < abs(scores[name] - value) < 4 * scores.attrs["standard_errors"][name]
 
 
 def test_silhouette_widths_keep_row_names_and_leave_noise_out():

@@ -67,7 +67,7 @@ def test_a_label_file_is_joined_by_id():
 
 
 def test_several_labelings_report_their_noise():
-    result = run("a.csv --labels cluster --labels other --indices dunn --format csv")
+    result = run("a.csv --labels cluster --labels other --indices dunn --noise omit --format csv")
     table = pd.read_csv(io.StringIO(result.stdout), index_col=0)
     assert table.loc["dunn", ["cluster", "better", "undefined"]].tolist() == [
         9,
@@ -76,6 +76,13 @@ def test_several_labelings_report_their_noise():
     ]
     assert "In other, 25% of the points are noise" in result.stderr
     assert as_json("a.csv --labels cluster --labels other --noise-label 1")["noise"] == {"cluster": 0.5, "other": 0}
+
+
+def test_a_file_of_several_labelings_gives_a_column_and_the_sizes_of_each():
+    Path("found.csv").write_text("id,ward,pam\nd,2,7\nc,2,5\nb,1,5\na,1,5\n")
+    result = run("a.csv --labels found.csv --columns x --indices silhouette")
+    assert result.stdout.split()[:6] == ["index", "ward", "pam", "better", "silhouette", "0.899749"]
+    assert "pam: 2 clusters, with sizes: 5 (3), 7 (1)." in result.stderr
 
 
 def test_names_stay_text_in_a_spreadsheet():
