@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 from scipy.spatial.distance import pdist
-from timing import header, row
 
 import cvicube
+from timing import header, row
 
 RESAMPLES = 100
 # R's time is that of its resampling alone, without its trees and plots. It is measured for one resample and for more,

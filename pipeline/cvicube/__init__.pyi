@@ -19,6 +19,7 @@ from .tools.check import check as check
 from .tools.choosing import choose_k as choose_k
 from .tools.choosing import stable_range as stable_range
 from .tools.consensus import consensus as consensus
+from .tools.diagnosis import diagnose as diagnose
 from .tools.score import score as score
 from .tools.score import silhouette_widths as silhouette_widths
 from .tools.scorer import scorer as scorer

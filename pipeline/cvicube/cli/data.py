@@ -62,7 +62,7 @@ def _read(path: Path, options: dict[str, Any], labels: Iterable[str | None] = ()
 
     requests = [labels] if isinstance(labels, str) else [request for request in labels if request is not None]
     ordered = dict(map(_levels, options["ordered"] or ()))
-    table = read_table(path, labels=requests, **options | {"ordered": ordered}, **more)
+    table = read_table(path, labels=requests, **options | {"ordered": ordered} | more)
     typer.echo(as_flags("\n".join(table.notes)), err=True)
     return table
 

@@ -1,7 +1,11 @@
-"""Whether two fitted clusters are distinct, and the merging of those that are not."""
+"""Whether two fitted clusters are distinct, and the merging of those that are not.
+
+Any cloud can be cut into pieces whose means differ, so no test here compares means. A pair is either held against the
+best cut of one cloud, or shown to the structure verdict, which sees no labels.
+"""
 
 from functools import cache
-from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,94 +21,132 @@ from cvicube.models.nulls import rotations
 
 Group = tuple[int, ...]  # of clusters
 
-_FLAT = 12**0.5  # the separation of the two halves of a uniform segment
-_MIXED = 0.6  # of the links that chance would give, at that separation
-_DRAWS, _PLAIN = 99, 0.02  # a p-value that leaves no doubt
-_MAX_SIDE, _MAX_AXES = 100, 20
+FLAT = 12**0.5  # the separation of the two halves of a uniform segment
+DRAWS, GAP_LEVEL = 99, 0.02
+_ONE_POPULATION = 0.2  # the p-value of all the points, above which only a rare group can be distinct
+_RARE = 0.1  # of the points
+_LEAST_SEPARATION = 2.0  # below it the line between the means says nothing, as with two rings
+_MAX_SIDE, _MAX_NULL_AXES, _MAX_AXES = 100, 20, 50
+
+
+class Rule(NamedTuple):
+    """What two groups with no gap between them need to be distinct."""
+
+    most_overlap: float = 0.7
+    level: float = 0.1  # of the structure verdict on their points
+
+
+class Finding(NamedTuple):
+    is_distinct: bool
+    reason: str
+    pvalue: float = np.nan  # of the test that decided, if one did
 
 
 class Pair:
     """Two groups of clusters."""
 
     def __init__(self, merger: "Merger", a: Group, b: Group) -> None:
-        self._merger, self._sides = merger, [merger.rows(a), merger.rows(b)]
-        links = merger.links[np.ix_(a, b)].sum()
-        self._chance = merger.links.sum() * len(self._sides[0]) * len(self._sides[1]) / len(merger.X) ** 2
-        self.mixing = float(links / self._chance)
-        self.separation = float(separation(*self._stack(self._sides))[0])
-        self.overlap = (links + 0.5) / self._chance * (_FLAT / max(self.separation, 0.5)) ** 2
-
-    @property
-    def is_mixed(self) -> bool:
-        """Whether they are each other's neighbours nearly as often as chance has it. Far groups need more links."""
-        return self.mixing > 0 and self.overlap > _MIXED
+        self._merger, self.groups = merger, (a, b)
+        self._sides = [np.flatnonzero(np.isin(merger.sample.labels, group)) for group in (a, b)]
+        self.links = int(merger.links[np.ix_(a, b)].sum())
 
     @cached
-    def gap_pvalue(self) -> float:
-        """How often the best split of one flat cloud, with the pair's covariance, is as well separated."""
+    def separation(self) -> float:
+        return float(separation(*self._stack(self._sides))[0])
+
+    @cached
+    def overlap(self) -> float:
+        """The neighbour links between them over those of chance, as in modularity. Far groups need more links."""
+        degrees = self._merger.links.sum(axis=1)
+        first, second = (degrees[list(group)].sum() for group in self.groups)
+        mixing = (self.links + 0.5) * degrees.sum() / first / second
+        return float(mixing * (FLAT / max(self.separation, _LEAST_SEPARATION)) ** 2)
+
+    def finding(self, rule: Rule) -> Finding:
+        """Return whether they are distinct, and why."""
+        merger = self._merger
+        is_rare = min(map(len, self._sides)) < _RARE * merger.sample.n
+        if self.separation > FLAT and (is_rare or not merger.is_one_population) and self._gap_pvalue <= GAP_LEVEL:
+            return Finding(True, "a gap", self._gap_pvalue)
+        if merger.is_one_population:
+            return Finding(False, "one population", verdict(merger.whole.points).pvalue)
+        if not self.links:
+            return Finding(True, "no neighbours shared")
+        if self.overlap > rule.most_overlap:
+            return Finding(False, "neighbours mix")
+        is_distinct = self._verdict_pvalue <= rule.level
+        return Finding(is_distinct, "two populations" if is_distinct else "one population", self._verdict_pvalue)
+
+    @cached
+    def _gap_pvalue(self) -> float:
+        """How often the best cut of one flat cloud, with the pair's covariance, is as well separated."""
         rng = rng_for("pair", *map(len, self._sides))
         X, second = self._stack([rng.permutation(rows)[:_MAX_SIDE] for rows in self._sides])
-        scores = principal_scores(X[0], min(_MAX_AXES, X.shape[1] - 1))
-        if not scores.any():
-            return 1.0
-        draws = rotations(scores, _DRAWS, rng, flat=True)
+        scores = principal_scores(X[0], min(_MAX_NULL_AXES, X.shape[1] - 1))
+        draws = rotations(scores, DRAWS, rng, flat=True)
         return p_value(separation(scores[None], second)[0], separation(draws, kmeans_labels(draws, 2) == 1), "greater")
 
-    @property
-    def has_gap(self) -> bool:
-        return self.separation > _FLAT and self.gap_pvalue <= _PLAIN
-
     @cached
-    def pvalue(self) -> float:
-        """That of the gap, or for groups that do not mix, of the verdict on their points, which sees no labels."""
-        if self.has_gap or self.is_mixed:
-            return self.gap_pvalue
-        return verdict(self._merger.points.subset(np.concatenate(self._sides))).pvalue
-
-    @property
-    def is_distinct(self) -> bool:
-        return self.has_gap or (not self.is_mixed and self.pvalue <= 0.05)
+    def _verdict_pvalue(self) -> float:
+        whole = self._merger.whole
+        return verdict(whole.points.subset(np.flatnonzero(np.isin(whole.labels, sum(self.groups, ()))))).pvalue
 
     def _stack(self, sides: list[Ints]) -> tuple[Floats, Bools]:
         rows = np.concatenate(sides)
-        return self._merger.X[rows][None], (np.arange(len(rows)) >= len(sides[0]))[None]
+        return self._merger.sample.points.X[rows][None], (np.arange(len(rows)) >= len(sides[0]))[None]
 
 
 class Merger:
-    """The pairs of one partition. `points` are its rows as they were given, which the verdict looks at."""
+    """The pairs of one partition. Neighbours and separations come from `rows`, which hold some of every cluster."""
 
-    def __init__(self, partition: Partition, points: Points) -> None:
-        X, k = partition.points.embedded().X, partition.k
-        self.points, self._members = points, partition.members
-        self.X = X if X.shape[1] <= 50 else principal_scores(X, 50)
-        neighbours = partition.neighbours(int(np.clip(partition.n // 8, 2, 10))).rows
-        pairs = partition.labels[:, None] * k + partition.labels[neighbours]
+    def __init__(self, whole: Partition, rows: Ints) -> None:
+        X, k = whole.points.subset(rows).embedded(_MAX_AXES).X, whole.k
+        X = X if X.shape[1] <= _MAX_AXES else principal_scores(X, _MAX_AXES)
+        self.whole, self.sample = whole, Partition(Points(X / (np.abs(X).max() or 1.0)), whole.labels[rows])
+        self.neighbours = self.sample.neighbours(int(np.clip(len(rows) // 8, 2, 10)))
+        pairs = self.sample.labels[:, None] * k + self.sample.labels[self.neighbours.rows]
         directed = np.bincount(pairs.ravel(), minlength=k * k).reshape(k, k)
         self.links = directed + directed.T
         self._pair = cache(lambda a, b: Pair(self, a, b))
 
-    def rows(self, group: Group) -> Ints:
-        return np.concatenate([self._members[cluster] for cluster in group])
+    @cached
+    def is_one_population(self) -> bool:
+        return verdict(self.whole.points).pvalue > _ONE_POPULATION
 
     def pair(self, a: Group, b: Group) -> Pair:
         return self._pair(*sorted([a, b]))
 
-    def merged(self, clusters: list[int]) -> list[Group]:
-        """Join the two groups that overlap most among those that are not distinct, until there are none."""
-        groups: list[Group] = [(cluster,) for cluster in clusters]
-        while pair := self._indistinct(groups):
-            groups = [group for group in groups if group not in pair] + [tuple(sorted(pair[0] + pair[1]))]
-        return groups
+    def merged(self, clusters: list[int], rule: Rule) -> tuple[list[Group], list[Pair]]:
+        """Join the two groups that overlap most among those that are not distinct, until there are none.
 
-    def _indistinct(self, groups: list[Group]) -> tuple[Group, Group] | None:
-        """Only groups that touch are tested: those that mix, and each with the one that it overlaps most."""
-        touching = [(a, b) for a, b in combinations(groups, 2) if self.links[np.ix_(a, b)].any()]
+        Return the groups, and the pairs that were joined, in order.
+        """
+        groups: list[Group] = [(cluster,) for cluster in clusters]
+        joined = []
+        while pair := self._indistinct(groups, rule):
+            groups = [group for group in groups if group not in pair.groups] + [tuple(sorted(sum(pair.groups, ())))]
+            joined.append(pair)
+        return groups, joined
+
+    def closest(self, group: Group, others: list[Group]) -> Group:
+        """Return the one that it overlaps most or, if it shares neighbours with none, the one with the nearest mean."""
+        if linked := [other for other in others if self.pair(group, other).links]:
+            return max(linked, key=lambda other: self.pair(group, other).overlap)
+        return min(others, key=lambda other: self.sample.centroid_distances[np.ix_(group, other)].min())
+
+    def _indistinct(self, groups: list[Group], rule: Rule) -> Pair | None:
+        """To keep the tests few, a group is tested only against those it mixes with, and the one it overlaps most."""
+        members = np.zeros((len(groups), self.whole.k))
+        for row, group in zip(members, groups, strict=True):
+            row[list(group)] = 1
+        candidates = np.triu((members @ self.links @ members.T > 0) | self.is_one_population, 1)
+        pairs = [self.pair(groups[a], groups[b]) for a, b in np.argwhere(candidates)]
         seen: set[Group] = set()
-        for a, b in sorted(touching, key=lambda two: -self.pair(*two).overlap):
-            pair = self.pair(a, b)
-            if (pair.is_mixed or not {a, b} <= seen) and not pair.is_distinct:
-                return a, b
-            seen |= {a, b}
+        for pair in sorted(pairs, key=lambda pair: (not pair.links, -pair.overlap)):
+            is_due = pair.overlap > rule.most_overlap or not seen.issuperset(pair.groups)
+            if is_due and not pair.finding(rule).is_distinct:
+                return pair
+            seen.update(pair.groups)
         return None
 
 

@@ -53,11 +53,11 @@ def against_references(data: pd.Series, references: pd.DataFrame, chosen: int | 
 
 
 def curves(table: pd.DataFrame, chosen: int | None, ax: Axes | None = None) -> Axes:
-    """Draw each column, a share, against k."""
+    """Draw each column against k."""
     ax = _by_k(style.axes(ax), table.index, chosen)
     for name, look in zip(table, style.series(table.shape[1]), strict=True):
         ax.plot(table[name], ms=4, clip_on=False, label=name, **look)
-    ax.set(ylabel="share", ylim=(min(0, table.min(axis=None)), None))
+    ax.set(ylabel=" and ".join(table), ylim=(min(0, table.min(axis=None)), None))
     style.legend(ax)
     return ax
 

@@ -1,0 +1,277 @@
+"""What `diagnose` returns."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from cvicube.analysis.structure import LEVEL, merging
+from cvicube.core.arrays import Floats, Ints
+from cvicube.core.caching import cached
+from cvicube.report import plain
+from cvicube.tools.diagnosis.markers import strongest
+from cvicube.tools.diagnosis.resampling import Resampled
+from cvicube.tools.diagnosis.verdicts import HOLDS, MERGE, OUTLIERS, SPLIT, TOO_SMALL, Case
+from cvicube.tools.labelings import Labeling
+from cvicube.tools.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from cvicube.report.overview import Overview
+
+_UNSTABLE = 0.6  # the mean Jaccard similarity below which, by fpc's manual, a cluster should not be trusted
+_POOR_AGREEMENT = 0.7
+_MARKERS, _SHOWN_MARKERS, _DRAWN_MARKERS = 10, 3, 40
+_NAMED = 10  # clusters or groups in a sentence
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagnosis(Result):
+    """A verdict on each cluster, with its evidence.
+
+    Attributes
+    ----------
+    clusters : DataFrame
+        By label: `size`, `silhouette`, `stability`, the `nearest` cluster, the `separation` from it, whether they are
+        `distinct` with the `evidence` and its `pvalue`, whether it hides a `split`, its `markers`, the covariates that
+        it `follows`, the `verdict`, and the label that it has once `merged`.
+    points : DataFrame
+        By row id: the `cluster` after merging, the label as `given`, and the `silhouette` and `confidence` under it.
+    labels : ndarray
+        The labels, in the order of the input, with each group of indistinct clusters named after its largest.
+    k : int
+        The number of clusters after merging. Outliers, and clusters too small to tell, do not count.
+    markers : DataFrame
+        By cluster, its ten strongest features, with the `effect` in standard deviations against all other points.
+    covariates : DataFrame
+        By cluster and covariate: a `strength` from 0 to 1, the `pattern`, and whether the cluster `follows` it.
+    """
+
+    given: np.ndarray
+    labeling: Labeling
+    # The rest leave out noise, and number the clusters as `labeling` does.
+    cases: list[Case]
+    widths: Floats
+    silhouettes: Floats
+    resampled: Resampled | None
+    effects: pd.DataFrame
+    associations: pd.DataFrame
+
+    references: ClassVar[tuple[str, ...]] = (
+        "Hennig C (2007). Cluster-wise assessment of cluster stability. Computational Statistics and Data Analysis "
+        "52, 258-271.",
+    )
+
+    @cached
+    def labels(self) -> np.ndarray:
+        merged = self.given.copy()
+        merged[self._kept] = self._names[[case.joins for case in self.cases]][self.labeling.labels]
+        return merged
+
+    @property
+    def k(self) -> int:
+        return len({case.joins for case in self.cases if case.verdict not in (OUTLIERS, TOO_SMALL)})
+
+    @cached
+    def clusters(self) -> pd.DataFrame:
+        followed = self.associations[self.associations["follows"]]
+        table = pd.DataFrame(map(self._row, self.cases), pd.Index(self._names, name="cluster"))
+        table.insert(0, "size", list(self.labeling.sizes.values()))
+        table.insert(1, "silhouette", self.silhouettes)
+        table.insert(2, "stability", self.resampled.stability.by_cluster if self.resampled else np.nan)
+        table["markers"] = [self._in_words(c, its) for c, its in enumerate(strongest(self.effects, _SHOWN_MARKERS))]
+        table["follows"] = [
+            ", ".join(map(str, followed["covariate"][followed["cluster"] == c])) for c in range(len(self.cases))
+        ]
+        return table.iloc[self._order]
+
+    @cached
+    def points(self) -> pd.DataFrame:
+        values = np.full((2, len(self.given)), np.nan)
+        values[0, self._kept] = self.widths
+        values[1, self._kept] = self.resampled.stability.by_point if self.resampled else np.nan
+        columns = {"cluster": self.labels, "given": self.given, "silhouette": values[0], "confidence": values[1]}
+        return pd.DataFrame(columns, self.request.points.ids)
+
+    @cached
+    def markers(self) -> pd.DataFrame:
+        best, effects = strongest(self.effects, _MARKERS), self.effects
+        rows = [(self._names[c], effects.columns[j], effects.iat[c, j]) for c in self._order for j in best[c]]
+        return pd.DataFrame(rows, columns=["cluster", "feature", "effect"]).set_index("cluster")
+
+    @cached
+    def covariates(self) -> pd.DataFrame:
+        table = self.associations.sort_values("cluster", key=lambda c: np.argsort(self._order)[c], kind="stable")
+        return table.assign(cluster=self._names[table["cluster"]]).set_index(["cluster", "covariate"])
+
+    @property
+    def verdict(self) -> str:
+        total, holding = len(self.cases), self._with(HOLDS)
+        groups = self._groups
+        if total == 1:
+            return "The one cluster " + ("hides a split." if self._with(SPLIT) else "hides no split.")
+        if len(holding) == total:
+            sentences = [f"All {total} clusters hold: each is distinct from its nearest, and none hides a split."]
+        elif self.k == 1 and groups:
+            sentences = [f"None of the {total} clusters is distinct from the others: they merge into one."]
+        else:
+            sentences = [f"Of {total} clusters, {len(holding) or 'none'} hold{'s' * (len(holding) < 2)}"]
+            sentences[0] += f": {_listed(holding)}." if holding else "."
+            if groups:
+                joined = _listed((" + ".join(map(str, group)) for group in groups), "; ")
+                sentences.append(f"These are not distinct, and merging them leaves {self.k}: {joined}.")
+        table = self.clusters
+        remarks = {
+            "Hiding a split": table.index[table["split"]],
+            "Outliers": self._with(OUTLIERS),
+            "Too small to tell": self._with(TOO_SMALL),
+            "Distinct, but unstable under resampling": self._unstable,
+        }
+        for name, its in self._followed.groupby(level="covariate", sort=False):
+            remarks[f"Following {name}, which may be what sets them apart"] = its.index.get_level_values("cluster")
+        return " ".join([*sentences, *(f"{what}: {_listed(its)}." for what, its in remarks.items() if len(its))])
+
+    @property
+    def notes(self) -> list[str]:
+        notes, resampled = list(self.request.notes), self.resampled
+        if noise := len(self.given) - len(self._kept):
+            notes.append(f"{noise:,} of the {len(self.given):,} points are noise. They keep their label, untested.")
+        followed = set(self._followed.index.get_level_values("covariate"))
+        if others := [name for name in self.request.options["covariates"] or () if name not in followed]:
+            notes.append(f"No cluster follows {plain.in_words(others, 'or')}.")
+        if resampled:
+            agreement, is_poor = f"an adjusted Rand index of {resampled.agreement:.2f}", self._is_poorly_reproduced
+            if self.request.options["algorithm"] is None:
+                notes.append(
+                    f"Resamples were clustered by {resampled.algorithm}, which came closest to the labels, with "
+                    f"{agreement}." + " So stability may be too low; give `algorithm=` if you know it." * is_poor
+                )
+            elif is_poor:
+                notes.append(
+                    f"{resampled.algorithm} does not give these labels: it has {agreement} with them. So stability may "
+                    "be too low. Check its parameters."
+                )
+            if resampled.rows:
+                notes.append(f"Each resample holds {resampled.rows:,} points, so a rare cluster may look unstable.")
+        return notes
+
+    @property
+    def method(self) -> str:
+        rule, resampled, stability = merging.Rule(), self.resampled, ""
+        if resampled:
+            kind = f"samples of {resampled.rows:,} points" if resampled.rows else "bootstrap samples"
+            stability = (
+                f" Stability is a cluster's mean Jaccard similarity to its best match in "
+                f"{self.request.options['resamples']:,} {kind}, clustered by {resampled.algorithm} (Hennig, 2007)."
+            )
+        return (
+            f"Two clusters were distinct if they were better separated than the best 2-means cut of {merging.DRAWS} "
+            f"uniform clouds with their covariance (p ≤ {merging.GAP_LEVEL}), or if they shared few nearest neighbours "
+            f"and a test that sees no labels found more than one population in their points (p ≤ {rule.level}). Others "
+            "were merged, the most overlapping first. A cluster hid a split if that test found several populations "
+            f"in it (p ≤ {LEVEL} after Bonferroni's correction) and its pieces were distinct.{stability}"
+        )
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        table = self.clusters
+        tested = [f" (p = {p:.2g})" if p == p else "" for p in table["pvalue"]]
+        shown = table[["size", "silhouette", "stability", "nearest", "separation", "evidence", "verdict"]]
+        tables = {"Clusters": shown.assign(evidence=table["evidence"] + tested)}
+        if len(self.markers):
+            tables["Markers, with their effects in standard deviations"] = table[["markers"]]
+        return tables | ({"Clusters that follow a covariate": self._followed} if len(self._followed) else {})
+
+    def facts(self) -> dict[str, Any]:
+        resampled = {"algorithm": self.resampled.algorithm if self.resampled else None}
+        by_point = {name: self.points[name].to_numpy() for name in ("silhouette", "confidence")}
+        return self._attributes("k", "clusters", "markers", "covariates", "labels") | resampled | by_point
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return `points`."""
+        return self.points.copy()
+
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw each cluster's mean silhouette and its stability under resampling, beside its verdict."""
+        from cvicube.report.figures.diagnosis import verdicts
+
+        return verdicts(self.clusters, ax)
+
+    def figures(self) -> dict[str, Callable[["Axes"], object]]:
+        from cvicube.report.figures.diagnosis import marker_effects
+
+        figures = super().figures()
+        if len(self.markers):
+            best = strongest(self.effects, int(np.clip(_DRAWN_MARKERS // len(self.cases), 1, _MARKERS)))
+            drawn = self.effects.iloc[self._order, pd.unique(np.concatenate([best[c] for c in self._order]))]
+            caption = "The strongest markers: each cluster's mean less that of all other points."
+            figures[caption] = lambda ax: marker_effects(drawn.set_axis(self.clusters.index), ax)
+        return figures
+
+    @cached
+    def _overview(self) -> "Overview":
+        """The pictures show the labels as they were given, which the tables are about."""
+        from cvicube.report.overview import Overview
+
+        labels = np.full(len(self.given), -1, object)
+        labels[self._kept] = self.given[self._kept]
+        return Overview(labels, self.space, self.request.seed)
+
+    @cached
+    def _kept(self) -> Ints:
+        return np.arange(len(self.given)) if self.labeling.kept is None else self.labeling.kept
+
+    @cached
+    def _names(self) -> np.ndarray:
+        return self.given[self._kept[np.unique(self.labeling.labels, return_index=True)[1]]]
+
+    @cached
+    def _order(self) -> Ints:
+        """Names sort as people expect: "c2" before "c10"."""
+        padded = pd.Series(self._names).astype(str).str.replace(r"\d+", lambda digits: digits[0].zfill(20), regex=True)
+        return np.argsort(self._names if self._names.dtype.kind in "iuf" else padded.to_numpy(), kind="stable")
+
+    @property
+    def _followed(self) -> pd.DataFrame:
+        return self.covariates[self.covariates["follows"]].drop(columns="follows")
+
+    @property
+    def _groups(self) -> list[list[Any]]:
+        merging = self.clusters[self.clusters["verdict"].str.startswith(MERGE)]
+        return [list(its.index) for _, its in merging.groupby("merged", sort=False)]
+
+    @property
+    def _is_poorly_reproduced(self) -> bool:
+        return self.resampled is not None and self.resampled.agreement < _POOR_AGREEMENT
+
+    @property
+    def _unstable(self) -> list[Any]:
+        """An algorithm that does not give the labels says nothing against them."""
+        stability = self.clusters["stability"]
+        return [name for name in self._with(HOLDS) if stability[name] < _UNSTABLE and not self._is_poorly_reproduced]
+
+    def _with(self, verdict: str) -> list[Any]:
+        return list(self.clusters.index[self.clusters["verdict"] == verdict])
+
+    def _row(self, case: Case) -> dict[str, Any]:
+        nearest, finding = self._names[case.nearest] if case.finding else None, case.finding
+        return {
+            "nearest": nearest,
+            "separation": case.separation,
+            "distinct": finding.is_distinct if finding else True,
+            "evidence": finding.reason if finding else "",
+            "pvalue": finding.pvalue if finding else np.nan,
+            "split": case.splits,
+            "verdict": f"{MERGE} {nearest}" if case.verdict == MERGE else case.verdict,
+            "merged": self._names[case.joins],
+        }
+
+    def _in_words(self, cluster: int, columns: Ints) -> str:
+        return ", ".join(f"{self.effects.columns[j]} ({self.effects.iat[cluster, j]:+.1f})" for j in columns)
+
+
+def _listed(items: Iterable[Any], separator: str = ", ") -> str:
+    names = list(map(str, items))
+    return separator.join(names[:_NAMED]) + f" and {len(names) - _NAMED} more" * (len(names) > _NAMED)
