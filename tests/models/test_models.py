@@ -1,8 +1,9 @@
 """The models draw what they say."""
 
 import numpy as np
-import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn import datasets
 
@@ -56,6 +57,9 @@ def test_sheared_blobs_are_scikit_learns():
         ("mons", {}, "did you mean 'moons'"),
         ("labeled", {}, "did you mean 'labelled'"),
         ("labelled", {}, "'path' is required"),
+        ("blobs", {"k": 9, "n": 10, "noise": 0.5}, "5 points for k = 9"),
+        ("blobs", {"overlap": 0.7}, "less than or equal to 0.5"),
+        ("blobs", {"metric": "cosin"}, "did you mean 'cosine'"),
         ("rings", {"sizes": [1, 2, 3]}, "3 entries for 2 classes"),
         ("gaussians", {"means": [[0, 0], [1, 1]], "covariance": [[1, 2], [2, 1]]}, "positive semi-definite"),
     ],
@@ -65,58 +69,30 @@ def test_bad_parameters_are_named(use, params, message):
         cvicube.model(use, **params)
 
 
-@pytest.fixture
-def plants(tmp_path):
-    rng = np.random.default_rng(0)
-    kinds = rng.permutation(["oak"] * 160 + ["ash"] * 39 + ["yew"])
-    table = pd.DataFrame({"height": rng.normal(size=200) + 9 * (kinds == "ash"), "mass": rng.normal(0, 100, 200)})
-    table.assign(label=kinds).to_csv(tmp_path / "plants.csv", index=False)
-    return tmp_path / "plants.csv"
+@pytest.mark.parametrize(("k", "d", "overlap", "spread"), [(2, 1, 0.1, 1), (2, 5, 0.02, 4), (6, 3, 0.05, 3)])
+def test_each_blob_overlaps_its_nearest_neighbour_by_the_share_asked_for(k, d, overlap, spread):
+    X, classes = draw("blobs", k=k, d=d, n=20_000 * k, overlap=overlap, spread=spread)
+    means = np.array([X[classes == c].mean(axis=0) for c in range(k)])
+    deviations = np.array([X[classes == c].std(axis=0).mean() for c in range(k)])
+    assert deviations.max() / deviations.min() == pytest.approx(spread, rel=0.03)
+    for c in range(k):
+        shares = []
+        for other in set(range(k)) - {c}:
+            line, border = means[other] - means[c], deviations[c] / (deviations[c] + deviations[other])
+            shares.append(np.mean((X[classes == c] - means[c]) @ line / (line @ line) > border))
+        assert max(shares) == pytest.approx(overlap, abs=0.007)
 
 
-def test_a_file_gives_subsamples_that_keep_every_class(plants):
-    table = pd.read_csv(plants)
-    X, classes = draw("labelled", 0.0, path=plants, size=51)
-    rows = cdist(X, table[["height", "mass"]]).argmin(axis=1)
-    assert len(set(rows)) == 51
-    assert pytest.approx(table[["height", "mass"]].to_numpy()[rows]) == X
-    assert np.array_equal(classes, pd.factorize(table["label"][rows])[0])
-    assert sorted(np.bincount(classes)) == [1, 10, 40]
-    assert not np.array_equal(X, draw("labelled", 0.0, seed=1, path=plants, size=51)[0])
+@given(st.integers(1, 12), st.integers(1, 5), st.integers(30, 300), st.floats(1, 1000), st.floats(0, 0.5))
+def test_blobs_have_their_points_classes_and_noise(k, d, n, imbalance, noise):
+    X, classes = draw("blobs", k=k, d=d, n=n, imbalance=imbalance, noise=noise)
+    assert X.shape == (n, d)
+    assert np.sum(classes == -1) == round(noise * n)
+    assert set(classes) - {-1} == set(range(k))
 
 
-def test_a_files_noise_is_a_share_of_each_features_variance(plants):
-    noise = draw("labelled", 25.0, path=plants, variance=0.01)[0] - draw("labelled", 25.0, path=plants)[0]
-    assert len(noise) == 200
-    assert noise.std(axis=0) == pytest.approx(0.5 * pd.read_csv(plants).std(numeric_only=True), rel=0.2)
-
-
-def test_a_class_can_be_ignored_and_a_size_must_fit(plants):
-    assert draw("labelled", path=plants, ignore_class="yew")[1].max() == 1
-    for params, message in [({"ignore_class": "elm"}, "no row is of the class"), ({"size": 201}, "to 200")]:
-        with pytest.raises(ValueError, match=message):
-            cvicube.model("labelled", path=plants, **params)
-
-
-def test_a_files_model_follows_its_content_and_not_its_path(plants):
-    first = cvicube.model("labelled", path=plants)
-    moved = plants.rename(plants.with_name("moved.csv"))
-    assert cvicube.model("labelled", path=moved).definition() == first.definition()
-    moved.write_text(moved.read_text().replace("yew", "oak"))
-    assert cvicube.model("labelled", path=moved).definition() != first.definition()
-
-
-def test_a_study_file_finds_its_data_and_then_needs_it_no_more(plants):
-    entry = '{ use = "labelled", path = "plants.csv", labels = "kinds.txt", ignore_class = "yew", columns = "height" }'
-    plants.with_name("kinds.txt").write_text("\n".join(pd.read_csv(plants)["label"]))
-    plants.with_name("s.toml").write_text(
-        f'models = [{entry}]\nalgorithms = "ward"\nindices = "rand"\nrealizations = 3'
-    )
-    study = cvicube.Study.from_file(plants.with_name("s.toml"))
-    plants.unlink()
-    cube = cvicube.run(study)
-    assert cube["model"].values.tolist() == ["plants"]
-    assert (cube["error"] == 0).all()
+def test_imbalance_is_the_ratio_of_the_extreme_sizes():
+    assert sorted(np.bincount(draw("blobs", k=3, n=700, imbalance=4)[1])) == [100, 200, 400]
 
 
 def test_the_preset_that_sweeps_k_finds_five_blobs():

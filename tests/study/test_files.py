@@ -52,8 +52,12 @@ def test_a_file_as_people_type_it(tmp_path, text):
         (MINIMAL + "seed = 'one'", "seed = 'one'"),
         (MINIMAL + "sigma2 = [1, -2]", "sigma2 = -2"),
         (MINIMAL + "sigma2 = [1, 1.0]", "2 times"),
+        (MINIMAL + "sigma2 = " + "9" * 400, "a noise level is a variance"),
+        (MINIMAL + "sigma2 = nan", "a noise level is a variance"),
+        (MINIMAL.replace('"model1"', '{use = "model1", covariance = ' + "9" * 400 + "}"), "covariance"),
         (MINIMAL + "realizations = 1000000000000", "the limit is"),
-        (MINIMAL + "sigma2 = 1,5", "line 4"),
+        (MINIMAL + "sigma2 = 1,5", "not valid TOML.*line 4.*\nsigma2 = 1,5"),
+        ("```toml\n" + MINIMAL + "```", "line 1.*\n```toml"),
         (MINIMAL + "extends = 'brun207'", "did you mean 'brun2007'"),
         (MINIMAL.replace("dunn", "silhoutte"), "did you mean 'silhouette'"),
         (MINIMAL.replace('["km"]', "[]"), "algorithms is empty"),
@@ -70,6 +74,12 @@ def test_a_file_as_people_type_it(tmp_path, text):
 def test_a_mistake_is_named_with_the_file(tmp_path, text, message):
     with pytest.raises(ValueError, match=rf"mine\.toml: .*{message}"):
         load(tmp_path, text)
+
+
+def test_a_file_in_another_encoding_is_named(tmp_path):
+    (tmp_path / "mine.toml").write_text(MINIMAL, encoding="utf-16")
+    with pytest.raises(ValueError, match="not UTF-8"):
+        Study.load(str(tmp_path / "mine.toml"))
 
 
 def test_replace_names_an_unknown_field():

@@ -14,7 +14,7 @@ from cvicube.core.status import Status, Undefined, as_undefined
 from cvicube.execution import spread
 from cvicube.geometry import Splits, Views, encode
 from cvicube.indices import Index, Scores
-from cvicube.study.engine import score_fit
+from cvicube.study.engine import fit_whole, score_fit
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -66,11 +66,6 @@ def index_coords(indices: Sequence[Index]) -> dict[str, Any]:
         "rule": ("index", np.array([one.rule for one in indices], object)),
         "greater_is_better": ("index", np.array([one.greater_is_better for one in indices], bool)),
     }
-
-
-def fit_whole(data: Splits, candidate: Algorithm) -> Fit:
-    """Cluster all the points. One cluster needs no algorithm, and not every algorithm accepts k = 1."""
-    return Fit(np.zeros((1, data.points.n), np.int64)) if candidate.k == 1 else candidate.fit(data.whole)
 
 
 def fixed(name: str, labels: Ints) -> Algorithm:

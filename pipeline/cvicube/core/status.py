@@ -22,7 +22,26 @@ class Status(IntEnum):
 
 
 class Undefined(ValueError):
-    """Raised by an index or algorithm that has no value for this input. The message is the reason."""
+    """Raised by an index or algorithm that has no value for this input. The message is the reason.
+
+    Parameters
+    ----------
+    reason : str
+        What tables and reports show in place of the value.
+    status : Status, optional
+        The number that a cube's `status` holds for it.
+
+    Examples
+    --------
+    >>> import cvicube
+    >>> def narrow(X, labels):
+    ...     if X.shape[1] > 5:
+    ...         raise Undefined("too many features")
+    ...     return X[labels == 0].std()
+    >>> cube = cvicube.run(cvicube.Study("model2", "ward", cvicube.index(narrow, greater_is_better=False), 1, 1))
+    >>> cube["score"].item(), cube.attrs["reasons"]
+    (nan, '{"narrow": {"too many features": 8}}')
+    """
 
     def __init__(self, reason: str, status: Status = Status.NOT_FINITE) -> None:
         super().__init__(reason)

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cvicube.core.arrays import Floats, Ints
+from cvicube.core.arrays import Ints
 from cvicube.core.component import Component
+from cvicube.core.provenance import describe
 from cvicube.geometry import Points, encode
+from cvicube.geometry.checks import checked_points
 
 NOISE = -1
 
@@ -25,20 +27,21 @@ class Sample(NamedTuple):
 class Model(Component):
     """`function(sigma2, rng, **params)` returns points and their classes. Build one with `cvicube.model`."""
 
-    def draw(self, sigma2: float, rng: np.random.Generator) -> tuple[Floats, Ints]:
-        """Return points and their classes, which are 0, 1, ... by first appearance, or -1 for noise."""
-        points, classes = self.function(sigma2, rng, **self.params)
-        X = np.asarray(points, dtype=np.float64)
-        X = X[:, None] if X.ndim == 1 else X
-        if X.ndim != 2 or len(X) < 2 or not X.size:
-            raise ValueError(f"a model must draw at least 2 rows of features, but the shape is {X.shape}")
-        if not np.abs(X).max() < 1e140:
-            raise ValueError("a model must draw finite values whose squares are finite too")
-        return X, without_noise(encode(classes, len(X), "classes"), np.asarray(classes).ravel() == NOISE)
+    metric: Any = "euclidean"
 
     def sample(self, sigma2: float, rng: np.random.Generator) -> Sample:
-        X, classes = self.draw(sigma2, rng)
-        return Sample(Points(X), classes)
+        values, classes = self.function(sigma2, rng, **self.params)
+        if (points := checked_points(values, self.metric)).n < 2:
+            raise ValueError(f"a model must draw at least 2 rows of features, but the shape is {points.values.shape}")
+        return Sample(points, without_noise(encode(classes, points.n, "classes"), np.ravel(classes) == NOISE))
+
+    def draw(self, sigma2: float, rng: np.random.Generator) -> tuple[Any, Ints]:
+        """Return points and their classes, which are 0, 1, ... by first appearance, or -1 for noise."""
+        points, classes, _ = self.sample(sigma2, rng)
+        return points.values, classes
+
+    def definition(self) -> dict[str, Any]:
+        return super().definition() | ({} if self.metric == "euclidean" else {"metric": describe(self.metric)})
 
 
 def without_noise(classes: Ints, is_noise: Any) -> Ints:

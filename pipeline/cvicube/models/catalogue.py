@@ -1,5 +1,6 @@
 """From what a user gives to a `Model`."""
 
+import inspect
 import math
 from dataclasses import replace
 from typing import Any
@@ -10,11 +11,12 @@ from cvicube.core import plugins
 from cvicube.core.component import checked_params
 from cvicube.core.names import look_up
 from cvicube.core.provenance import is_built_in
+from cvicube.geometry.metrics import metric_named
 from cvicube.models.base import Model
 from cvicube.models.blobs import gaussian_blobs
 from cvicube.models.families import FAMILIES
 from cvicube.models.gaussian import arc, gaussians
-from cvicube.models.labelled import labelled, matching
+from cvicube.models.labelled import FileModel, labelled, labelled_files
 from cvicube.models.shapes import moons, rings
 
 _BLOBS = [[-8.95, -5.46], [-4.59, 0.09], [1.94, 0.51]]
@@ -58,7 +60,8 @@ def model(use: Any, name: str | None = None, **params: Any) -> Model:
     name : str, optional
         Its name in a study, which also seeds its draws.
     **params
-        The model's own parameters. `cvicube list models` shows them.
+        The model's own parameters, which `cvicube list models` shows, and the `metric` that its points are under.
+        `X` may be sparse; under "precomputed" it holds distances, and under "gower" it may be a mixed DataFrame.
 
     Returns
     -------
@@ -83,15 +86,14 @@ def models(use: Any, name: str | None = None, **params: Any) -> list[Model]:
     base = _resolve(use)
     if base is not FROM_FILE:
         return [_configured(base, name, params)]
-    params = checked_params(name or base.name, labelled, 0, params)
-    return [
-        _configured(labelled(**params | {"path": file}), "_".join(filter(None, [name, own])), {})
-        for file, own in matching(params["path"]).items()
-    ]
+    files = labelled_files(**checked_params(name or base.name, labelled, 0, params))
+    return [_configured(file, "_".join(filter(None, [name, own])), {}) for own, file in files.items()]
 
 
 def _configured(base: Model, name: str | None, params: dict[str, Any]) -> Model:
     name = str(name or base.name)
+    if "metric" in params and not _has_own_metric(base):
+        base = replace(base, metric=metric_named((params := dict(params)).pop("metric")))
     made = replace(base, name=name, params=checked_params(name, base.function, 2, {**base.params, **params}))
     if is_built_in(made.function):
         try:
@@ -99,6 +101,12 @@ def _configured(base: Model, name: str | None, params: dict[str, Any]) -> Model:
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
     return made
+
+
+def _has_own_metric(base: Model) -> bool:
+    """A plug-in's parameter of that name is its own. A file's metric is given when it is read."""
+    parameters = inspect.signature(base.function).parameters.values()
+    return isinstance(base, FileModel) or any(one.name == "metric" or one.kind is one.VAR_KEYWORD for one in parameters)
 
 
 def _resolve(use: Any) -> Model:

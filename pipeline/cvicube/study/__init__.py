@@ -1,7 +1,7 @@
 """What a study is, and the engine that computes its cells."""
 
 from cvicube.study.blocks import Block, Cursor, Results
-from cvicube.study.engine import agreement_of, draw, evaluate, fit_and_score, score_fit
+from cvicube.study.engine import draw, evaluate, fit_and_score, fit_whole, score_fit
 from cvicube.study.study import AXES, DIMS, Study
 
 __all__ = [
@@ -11,9 +11,9 @@ __all__ = [
     "Cursor",
     "Results",
     "Study",
-    "agreement_of",
     "draw",
     "evaluate",
     "fit_and_score",
+    "fit_whole",
     "score_fit",
 ]

@@ -66,6 +66,8 @@ class Results:
         """Each distinct message, with the study's (realization, algorithm) where it was first seen."""
         self.reasons: dict[tuple[int, str], int] = {}
         """The status of each distinct (position of an index in the study, why it was undefined)."""
+        self.out_of_memory: str | None = None
+        """The first step that lacked memory. The values that it would have given are pending."""
         is_timed = block.realizations[0] < TIMED_REALIZATIONS
         for name in VARIABLES.keys() - {*LABELS, *(() if is_timed else TIMES)}:
             setattr(self, name, self._blank(name))

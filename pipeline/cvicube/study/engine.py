@@ -37,11 +37,18 @@ def agreement_of(truth: Ints, labels: Ints) -> Agreement:
     return Agreement(truth[truth > NOISE], encode(labels[truth > NOISE]))
 
 
+def fit_whole(splits: Splits, algorithm: Algorithm, k: int | None = None) -> Fit:
+    """Cluster all the points. One cluster needs no algorithm, and not every algorithm accepts k = 1."""
+    if algorithm.takes_k and (k or algorithm.k) == 1:
+        return Fit(np.zeros((1, splits.points.n), np.int64))
+    return algorithm.fit(splits.whole, k)
+
+
 def fit_and_score(
     splits: Splits, algorithm: Algorithm, k: int | None, indices: Sequence[Index], truth: Ints | None = None
 ) -> tuple[Ints, Scores]:
     """Cluster one data set and score the result. What algorithms can share is cached on `splits`."""
-    fit = algorithm.fit(splits.whole, k)
+    fit = fit_whole(splits, algorithm, k)
     agreement = None if truth is None else agreement_of(truth, fit.labels[0])
     return fit.labels[0], score_fit(splits, algorithm, k, fit, indices, agreement)
 
@@ -105,7 +112,7 @@ class _Evaluation:
             k, started = algorithm.k or classes, perf_counter()
             self.cursor.move(realization, position)
             try:
-                fit = algorithm.fit(splits.whole, k)
+                fit = fit_whole(splits, algorithm, k)
             except Exception as problem:
                 self._mark(cell, cell, problem, f"algorithm {algorithm.name}", block.indices)
                 continue
@@ -157,18 +164,21 @@ class _Evaluation:
                 self.results.reasons.setdefault((position, str(problem)[:200]), int(problem.status))
             return
         message = f"{culprit}: {type(problem).__name__}: {problem}"[:1000]
-        if _is_the_machines_fault(problem):
+        model = self.study.models[self.block.model].name
+        if isinstance(problem, MemoryError):  # another machine may have enough, and the other cells may need less
+            self.results.status[where] = Status.PENDING
+            self.results.out_of_memory = self.results.out_of_memory or f"{message} (model {model})"
+            return
+        if isinstance(problem, OSError) and _is_the_machines_fault(problem):
             raise OSError(
-                f"the machine failed while it ran {message} (model {self.study.models[self.block.model].name}). "
+                f"the machine failed while it ran {message} (model {model}). "
                 "Finished cells are kept, and the same command continues once this is put right."
             ) from problem
         self.results.status[where] = Status.FAILED
         self.results.failures.setdefault(message, (self.block.realizations[cell[0]], self.block.algorithms[cell[1]]))
 
 
-def _is_the_machines_fault(problem: Exception) -> bool:
-    """Memory, disks, locks and the kernel cache say nothing about a cell, so their faults are never stored."""
-    if not isinstance(problem, OSError):
-        return isinstance(problem, MemoryError)
+def _is_the_machines_fault(problem: OSError) -> bool:
+    """Disks, locks and the kernel cache say nothing about a cell, so their faults are never stored."""
     modules = [frame.f_globals.get("__name__", "") for frame, _ in walk_tb(problem.__traceback__)]
     return problem.errno not in _OWN_MISTAKES or any(name.startswith(("cvicube.jit", "numba.")) for name in modules)

@@ -28,7 +28,7 @@ def preset_path(name: str) -> Path:
 
 def read_study_file(path: Path) -> dict[str, Any]:
     """Return the arguments of `Study`. `extends` names a preset that supplies the keys which the file leaves out."""
-    settings = _lower_keys(tomllib.loads(path.read_text(encoding="utf-8-sig").replace("\N{NO-BREAK SPACE}", " ")))
+    settings = _lower_keys(_parsed(path))
     for key in settings:
         if key not in _KEYS:
             raise unknown("key", key, _KEYS)
@@ -44,6 +44,17 @@ def read_study_file(path: Path) -> dict[str, Any]:
         elif axis not in inherited:
             raise ValueError(f"the key {axis!r} is missing; `cvicube init` writes an example")
     return inherited | {"name": path.stem} | settings
+
+
+def _parsed(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text := path.read_text(encoding="utf-8-sig").replace("\N{NO-BREAK SPACE}", " "))
+    except UnicodeDecodeError:
+        raise ValueError("it is not UTF-8 text; save it with that encoding") from None
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = ":\n" + text.split("\n")[int(place[1]) - 1][:200] if place else ""
+        raise ValueError(f"it is not valid TOML. {error}{line}") from None
 
 
 def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:
@@ -123,6 +134,7 @@ def _entry(name: str, definition: Mapping[str, Any], plug_in: str = "FILE.py:FUN
     family, k = definition.get("family", name), definition.get("k")
     settings = {"name": family} if family != entry["use"] else {}
     settings |= {key: value for key, value in params.items() if is_plain(value)} | ({"k": k} if k else {})
+    settings |= {"metric": definition["metric"]} if isinstance(definition.get("metric"), str) else {}
     if family != name and (key := name[len(family) + 1 :].partition("=")[0]) in settings:
         settings["sweep"] = {key: [settings.pop(key)]}  # so that it keeps its family, and with it its seeds
     return entry | settings

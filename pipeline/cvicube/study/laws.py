@@ -8,12 +8,13 @@ import numpy as np
 
 from cvicube.algorithms import Algorithm
 from cvicube.core.arrays import Floats, Ints
+from cvicube.core.provenance import describe
 from cvicube.core.seeds import rng_for
 from cvicube.core.status import Undefined
 from cvicube.geometry import Agreement, Points, Resampling, Splits
 from cvicube.indices import Index, measure
 from cvicube.indices.direction import blobs, observed_direction, trial
-from cvicube.models import Model
+from cvicube.models import FileModel, Model
 
 Law = Callable[[Any], str | None]
 
@@ -108,19 +109,19 @@ def _changes(index: Index, change: Callable[[Floats, Ints, Ints], tuple[Floats, 
 def model_is_repeatable(model: Model) -> str | None:
     """The same generator gives the same points and classes."""
     first, second = (model.draw(1.0, rng_for("check")) for _ in range(2))
-    return None if all(map(np.array_equal, first, second)) else "two draws differ; take all randomness from `rng`"
+    return None if describe(first) == describe(second) else "two draws differ; take all randomness from `rng`"
 
 
 def realizations_differ(model: Model) -> str | None:
     """Another generator gives other points."""
     first, second = (model.draw(1.0, rng_for("check", seed))[0] for seed in range(2))
-    return "two realizations are the same; draw from `rng`" if np.array_equal(first, second) else None
+    return "two realizations are the same; draw from `rng`" if describe(first) == describe(second) else None
 
 
 def noise_level(model: Model) -> str | None:
     """`sigma2` changes the points."""
     quiet, loud = (model.draw(sigma2, rng_for("check"))[0] for sigma2 in (1.0, 4.0))
-    return "sigma2 = 1 and 4 give the same points" if np.array_equal(quiet, loud) else None
+    return "sigma2 = 1 and 4 give the same points" if describe(quiet) == describe(loud) else None
 
 
 def algorithm_is_repeatable(algorithm: Algorithm) -> str | None:
@@ -159,6 +160,8 @@ ADVISORY: set[Law] = {translation, scale, noise_level, finds_blobs}
 
 
 def laws_of(component: Index | Algorithm | Model) -> list[Law]:
+    if isinstance(component, FileModel) and component.is_fixed:
+        return [model_is_repeatable, reaches_workers]
     if isinstance(component, Model):
         return [model_is_repeatable, realizations_differ, noise_level, reaches_workers]
     if isinstance(component, Algorithm):

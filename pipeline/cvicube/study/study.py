@@ -111,7 +111,7 @@ class Study:
             study = cls(**read_study_file(Path(path)))
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from error
-        vars(study)["_typed"] = {one: relative_to(Path(path).parent, entry) for one, entry in study._typed.items()}
+        vars(study)["_typed"] = {key: relative_to(Path(path).parent, entry) for key, entry in study._typed.items()}
         return study
 
     @classmethod
@@ -126,8 +126,10 @@ class Study:
         for key in changes.keys() - known:
             raise unknown("field of a study", key, known)
         study = dataclasses.replace(self, **changes)
-        kept = {one for axis in AXES for one in getattr(study, axis)} & self._typed.keys()
-        study._typed.update({one: self._typed[one] for one in kept})
+        for axis in AXES:
+            given = set(map(id, as_list(changes.get(axis, getattr(self, axis)))))
+            kept = {(axis, one.name) for one in getattr(self, axis) if id(one) in given}
+            study._typed.update({key: self._typed[key] for key in kept & self._typed.keys()})
         return study
 
     @property
@@ -151,11 +153,14 @@ class Study:
 
     def entries(self) -> dict[str, dict[str, Any]]:
         """Return, by axis and name, the entry of a study file that gives each component."""
-        return {axis: {one.name: self._typed.get(one) or entry_of(one) for one in getattr(self, axis)} for axis in AXES}
+        return {
+            axis: {one.name: self._typed.get((axis, one.name)) or entry_of(one) for one in getattr(self, axis)}
+            for axis in AXES
+        }
 
     @property
     def _typed(self) -> dict[Any, Any]:
-        """Each component's entry, where that was text and numbers."""
+        """By axis and name, each component's entry, where that was text and numbers."""
         return vars(self)["_typed"]
 
     def _rows(self) -> dict[str, str]:
@@ -180,7 +185,7 @@ def _built(axis: str, entries: Any, build: Callable[..., list[Any]], typed: dict
     built = []
     for entry in as_list(entries):
         built += (some := from_entry(axis, entry, build))
-        typed |= dict.fromkeys(some, entry) if is_plain(entry) else {}
+        typed |= {(axis, one.name): entry for one in some} if is_plain(entry) else {}
     return components(axis, built, lambda one: [one])
 
 
