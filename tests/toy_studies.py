@@ -76,6 +76,10 @@ def compute(study, path, **options):
         return fill(store, nullcontext())
 
 
+def contents(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
 def untimed(cube):
     return cube.drop_vars(["fit_seconds", "index_seconds"])
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import cvicube
 from cvicube.core.status import Status
 from cvicube.store import Reader, Survey, open_cube, open_store, read_failures, summarize
-from cvicube.store.gaps import covering
+from cvicube.store.blocks import covering
 from toy_studies import (
     as_index,
     assert_identical,
@@ -24,6 +24,7 @@ from toy_studies import (
     by_x,
     by_y,
     compute,
+    contents,
     fragile,
     height,
     patchy,
@@ -36,10 +37,6 @@ from toy_studies import (
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "out.zarr"
-
-
-def contents(folder):
-    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
 def test_a_stored_cube_is_the_one_in_memory_and_is_lazy(path):

@@ -1,9 +1,8 @@
 """Running a study: hand out what is missing, and keep what comes back."""
 
 import warnings
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, closing, nullcontext
-from functools import partial
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,6 +22,8 @@ if TYPE_CHECKING:
     from distributed import Client
 
 MAX_CELLS_GIVEN_UP = 3  # in a row
+
+Computed = Generator[tuple[Block, Results], None, None]
 
 
 def run(
@@ -87,33 +88,36 @@ def fill(
     plan, scored = Plan(missing := target.missing()), sum(cells(block) for block in missing if block.indices)
     if plan.remaining > scored:
         note(f"{plan.remaining - scored:,} finished cells lack their k or labels, and are clustered again for those.")
-    if plan.remaining:
-        evaluator = Evaluator(target.study, imports_in(target.layout.study), time_limit)
-        with cluster as client, closing(evaluator), Progress(plan.remaining, target.study.name, "cells") as progress:
-            if client is None:
-                _compute_here(evaluator, plan, target, progress)
-            else:
-                _compute_through(client, evaluator, plan, target, progress)
+    if not plan.remaining:
+        return 0
+    evaluator, out_of_memory = Evaluator(target.study, imports_in(target.layout.study), time_limit), None
+    with cluster as client, closing(evaluator), Progress(plan.remaining, target.study.name, "cells") as progress:
+        computed = _here(evaluator, plan) if client is None else _through(client, evaluator, plan, progress)
+        with closing(computed):
+            for block, results in computed:
+                target.write(block, results)
+                progress.advance(cells(block))
+                if (out_of_memory := out_of_memory or results.out_of_memory) and isinstance(target, Memory):
+                    break  # without a store, nothing more could be kept
+    if out_of_memory:
+        kept = " The other values are kept, and the same command continues." * isinstance(target, Store)
+        raise OSError(f"there was not enough memory for {out_of_memory}.{kept}")
     return scored
 
 
-def _compute_here(evaluator: Evaluator, plan: Plan, target: Memory | Store, progress: Progress) -> None:
+def _here(evaluator: Evaluator, plan: Plan) -> Computed:
     while plan.remaining:
         block = plan.take(workers=1)
-        (results, plan.has_crashed), seconds = timed(partial(_evaluate, evaluator), plan.argument(block, False))
-        target.write(block, results)
+        (results, plan.has_crashed), seconds = timed(evaluator, plan.argument(block, is_retry=False))
         plan.record(block, seconds)
-        progress.advance(cells(block))
+        yield block, results
 
 
-def _compute_through(
-    client: "Client", evaluator: Evaluator, plan: Plan, target: Memory | Store, progress: Progress
-) -> None:
+def _through(client: "Client", evaluator: Evaluator, plan: Plan, progress: Progress) -> Computed:
     """A cell that loses its worker each time stays pending: that tells of the machine as much as of the cell."""
     given_up: list[Block] = []
     in_a_row = 0
-    client.subscribe_topic(NOTES, lambda event: note(event[1]))
-    with closing(completed(client, partial(_evaluate, evaluator), plan, progress)) as outcomes:
+    with _showing_notes(client), closing(completed(client, evaluator, plan, progress)) as outcomes:
         for block, outcome in outcomes:
             in_a_row = in_a_row + 1 if outcome is GIVEN_UP else 0
             if in_a_row >= MAX_CELLS_GIVEN_UP:
@@ -121,12 +125,11 @@ def _compute_through(
             if in_a_row:
                 given_up.append(block)
                 continue
-            plan.has_crashed |= outcome[1]
-            target.write(block, outcome[0])
-            progress.advance(cells(block))
-    client.unsubscribe_topic(NOTES)
+            results, has_crashed = outcome
+            plan.has_crashed |= has_crashed
+            yield block, results
     if given_up:
-        study, (model, sigma2, (realization,), (algorithm,), _) = target.study, given_up[0]
+        study, (model, sigma2, (realization,), (algorithm,), _) = evaluator.study, given_up[0]
         raise WorkersDying(
             f"{len(given_up):,} of {study.cells:,} cells lost their worker each time, and are still pending; they may "
             f"need more time or memory. The first is algorithm {study.algorithms[algorithm].name} of model "
@@ -134,5 +137,11 @@ def _compute_through(
         )
 
 
-def _evaluate(evaluator: Evaluator, task: tuple[Block, bool]) -> tuple[Results, bool]:
-    return evaluator(*task)
+@contextmanager
+def _showing_notes(client: "Client") -> Iterator[None]:
+    client.subscribe_topic(NOTES, lambda event: note(event[1]))
+    try:
+        yield
+    finally:
+        if client.status == "running":
+            client.unsubscribe_topic(NOTES)

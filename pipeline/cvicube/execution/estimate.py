@@ -18,8 +18,8 @@ from cvicube.execution.plan import cells, kind
 from cvicube.execution.pool import timed
 from cvicube.execution.quarantine import Quarantine
 from cvicube.store import Reader, Survey
+from cvicube.store.blocks import whole_study
 from cvicube.store.creation import chunk_shape, count_files
-from cvicube.store.gaps import whole_study
 from cvicube.store.layout import Layout
 from cvicube.store.lock import holder
 from cvicube.store.messages import Messages
@@ -125,6 +125,8 @@ def _sample(study: Study, missing: list[Block], time_limit: float) -> tuple[floa
         for position in np.random.default_rng(0).permutation(len(kinds)):  # a design is in order of cost
             block = samples[kinds[position]]
             results, taken = timed(quarantine.evaluate, block)
+            if results.out_of_memory:
+                raise OSError(f"there is not enough memory here for {results.out_of_memory}")
             if not quarantine.suspects and (not timed_cells or taken < 1):  # the first try may have loaded kernels
                 taken = min(taken, timed(quarantine.evaluate, block)[1])
             seconds += counts[kinds[position]] * taken / cells(block)

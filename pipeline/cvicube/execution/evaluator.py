@@ -24,16 +24,15 @@ class Evaluator:
         self._folders = [folder for folder in reversed(sys.path) if folder in plugins.FOLDERS]
         self._quarantines: dict[int, Quarantine] = {}  # by thread
 
-    def __call__(self, block: Block, apart: bool = False) -> tuple[Results, bool]:
-        """Return a block's results, and whether anything has been seen to crash or hang."""
+    def __call__(self, task: tuple[Block, bool]) -> tuple[Results, bool]:
+        """Compute a block, in quarantine if the task says so. Also return whether anything has crashed or hung."""
+        block, is_suspect = task
         for folder in self._folders:
             plugins.search(folder)
         results = None
-        if not apart and not self.time_limit:
-            with (
-                suppress(SystemExit),
-                self._watching(block, cursor := Cursor()),
-            ):  # `exit` would close a worker for good
+        if not is_suspect and not self.time_limit:
+            # A plug-in's `exit` would close a worker for good.
+            with suppress(SystemExit), self._watching(block, cursor := Cursor()):
                 results = evaluate(self.study, block, cursor)
         if results is None:
             if get_ident() not in self._quarantines:

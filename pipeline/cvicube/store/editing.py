@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import reduce
 from itertools import combinations
@@ -14,8 +13,8 @@ import numpy as np
 
 from cvicube.core.component import as_list
 from cvicube.core.status import Status
+from cvicube.store.blocks import compact, indexer
 from cvicube.store.creation import commit, drafted
-from cvicube.store.gaps import compact, indexer
 from cvicube.store.layout import Layout
 from cvicube.store.lock import beside
 from cvicube.store.messages import Messages
@@ -40,11 +39,10 @@ def merge(stores: Sequence[str | Path], output: str | Path) -> None:
     Examples
     --------
     >>> import cvicube
-    >>> folder = getfixture("tmp_path")
     >>> for name in ("ward", "single"):
-    ...     _ = cvicube.run(cvicube.Study("model1", name, "rand", realizations=2), store=folder / name)
-    >>> merge([folder / "ward", folder / "single"], folder / "both")
-    >>> cvicube.open_cube(folder / "both")["algorithm"].values.tolist()
+    ...     _ = cvicube.run(cvicube.Study("model1", name, "rand", realizations=2), store=f"{name}.zarr")
+    >>> merge(["ward.zarr", "single.zarr"], "both.zarr")
+    >>> cvicube.open_cube("both.zarr")["algorithm"].values.tolist()
     ['ward', 'single']
     """
     readers, path = [Reader(store) for store in as_list(stores)], locate(output)
@@ -68,7 +66,7 @@ def drop(store: str | Path, names: str | Iterable[str]) -> list[str]:
     store : str or Path
         The store to change. It is copied, so it needs its own size in free space for a while.
     names : str or list of str
-        What to remove. The name before a sweep stands for all of it.
+        What to remove. The name before a sweep stands for all of it, and * for any text.
 
     Returns
     -------
@@ -78,20 +76,22 @@ def drop(store: str | Path, names: str | Iterable[str]) -> list[str]:
     Examples
     --------
     >>> import cvicube
-    >>> path = getfixture("tmp_path")
-    >>> _ = cvicube.run(cvicube.Study("model1", {"use": "ward", "k": [2, 3]}, "rand", realizations=2), store=path)
-    >>> drop(path, "ward[k=3]")
+    >>> _ = cvicube.run(cvicube.Study("model1", {"use": "ward", "k": [2, 3]}, "rand", realizations=2), store="k.zarr")
+    >>> drop("k.zarr", "ward[k=3]")
     ['ward[k=3]']
     """
     path, names = locate(store), as_list(names)
     Reader(path).layout.find(names)  # refuse before leaving even a lock file
-    with ExitStack() as stack, explaining_write_errors(path):
-        stack.enter_context(holding(path))
+    with explaining_write_errors(path), holding(path) as check_lock:
         reader = Reader(path)
         layout = reader.layout.without(dropped := reader.layout.find(names))
         for axis in [axis for axis in AXES if not layout.study[axis]]:
             raise ValueError(f"{path} would have no {axis} left; to be rid of it all, delete the folder")
-        _assembled(place := path.resolve(), layout, reader.messages.without(dropped), [reader])
+        draft = _assembled(place := path.resolve(), layout, reader.messages.without(dropped), [reader])
+        # Whatever else was put in the folder stays there.
+        own = {"zarr.json", "failures", *VARIABLES, *reader.layout.coords()}
+        shutil.copytree(place, draft, True, lambda folder, _: own if Path(folder) == place else (), dirs_exist_ok=True)
+        check_lock()
         old = place.rename(beside(place, "old"))  # from here on, whoever opens the store finishes the job
         locate(place)
         shutil.rmtree(old)

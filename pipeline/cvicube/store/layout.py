@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -154,7 +155,10 @@ class Layout:
         return replace(self, study=pruned(self.study), labels=pruned(self.labels), entries=pruned(self.entries))
 
     def find(self, names: Iterable[str]) -> set[Entry]:
-        """Return the entries of these names. The name before a sweep stands for all of it; `index:` picks an axis."""
+        """Return the entries of these names.
+
+        The name before a sweep stands for all of it, * for any text, and a prefix such as `index:` picks an axis.
+        """
         known: dict[str, set[Entry]] = {}
         for axis, dim in AXES.items():
             for name in self.study[axis]:
@@ -162,6 +166,10 @@ class Layout:
                     for typed in (spelling, f"{dim}:{spelling}"):
                         known.setdefault(typed, set()).add((axis, name))
         for name in (names := list(names)):
+            if "*" in name and name not in known:
+                pattern = re.compile("[^:]*".join(map(re.escape, name.split("*"))))
+                if matches := [some for key, some in known.items() if pattern.fullmatch(key)]:
+                    known[name] = set().union(*matches)
             if name not in known:
                 raise unknown("model, algorithm or index", name, [key for key in known if ":" not in key])
             if len(dims := sorted({AXES[axis] for axis, _ in known[name]})) > 1:
@@ -189,13 +197,17 @@ class Layout:
 def _difference(old: dict[str, Any], new: dict[str, Any]) -> str:
     before, after = (one | one["params"] for one in (old, new))
     for key in sorted((before.keys() | after.keys()) - {"use", "params"}):
-        if before.get(key) != after.get(key):
+        if fingerprint(before.get(key)) != fingerprint(after.get(key)):
             was, now = (json.dumps(one[key])[:60] if one.get(key) is not None else "unset" for one in (before, after))
             return f"{key} was {was} and is {now}"
     if isinstance(new["use"], str) and " revision " in new["use"]:
         return "cvicube has corrected it"
-    packages = sorted(imports_in(new).items() - imports_in(old).items())
-    return "its data" if _is_file(new) else f"the code of {packages[0][0]}" if packages else "its code"
+    if _is_file(old) and _is_file(new):
+        parts = [key for key in ("classes", "partitions", "metric") if old["use"].get(key) != new["use"].get(key)]
+        return f"its {parts[0]}" if parts and old["use"]["X"] == new["use"]["X"] else "its data"
+    for package, _ in sorted(imports_in(new).items() - imports_in(old).items()):
+        return f"the code of {package}" if package in imports_in(old) else f"the store has no record of {package}"
+    return "its code"
 
 
 def _is_file(model: dict[str, Any]) -> bool:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cvicube.store.gaps import indexer, whole_study
+from cvicube.store.blocks import indexer, whole_study
 from cvicube.store.layout import Layout
 from cvicube.store.messages import Messages
 from cvicube.study import Block, Results, Study

@@ -1,7 +1,7 @@
 """What a study would add to a store: what is missing, damaged, failed or to be computed again."""
 
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby, product
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from cvicube.core.arrays import Bools
 from cvicube.core.status import Status
 from cvicube.models import NOISE
-from cvicube.store.gaps import covering, whole_block
+from cvicube.store.blocks import covering, whole_block
 from cvicube.store.layout import Entry, Layout
 from cvicube.store.reading import Damaged, Reader, Tile
 from cvicube.study import AXES, Block, Study, draw
+from cvicube.study.entries import split_name
 
 CHANGES_SHOWN = 5
 _DRAWS_TRIED = 20
@@ -96,13 +97,24 @@ class Survey:
             raise ValueError(f"it was run with seed {old['seed']}, not {new['seed']}; choose another output")
         changes = self._with_new_noise() | self.reader.layout.changes(self.own)
         if changes := {entry: how for entry, how in changes.items() if entry not in self.stale}:
-            names = list(dict.fromkeys(name for _, name in changes))
-            flags = " ".join(f"--recompute {shlex.quote(name)}" for name in names[:CHANGES_SHOWN])
+            flags = " ".join(f"--recompute {shlex.quote(name)}" for name in self._shortest_names(changes))
             raise ValueError(
                 f"{described(changes)} since these results were stored. Compute "
                 f"{'it' if len(changes) == 1 else 'each'} again with {flags} (recompute= in Python), "
                 "give the new version another name, or choose another output"
             )
+
+    def _shortest_names(self, entries: Collection[Entry]) -> Iterator[str]:
+        """Name these entries and no other: by their axis or their sweep, where all of that is among them."""
+        for axis, dim in AXES.items():
+            names = [name for name in self.own.study[axis] if (axis, name) in entries]
+            spared = {split_name(name)[0] for name in self.own.study[axis] if (axis, name) not in entries}
+            short = dict.fromkeys(name if split_name(name)[0] in spared else split_name(name)[0] for name in names)
+            elsewhere = {split_name(name)[0] for other in AXES.keys() - {axis} for name in self.own.study[other]}
+            if len(short) > CHANGES_SHOWN and not spared:
+                yield f"{dim}:*"
+            else:
+                yield from (f"{dim}:{name}" if name in elsewhere else name for name in short)
 
     def _with_new_noise(self) -> dict[Entry, str]:
         """In format 1 a plug-in's class -1 was a class. Only its draws tell whether it has one."""

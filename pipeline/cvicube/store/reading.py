@@ -52,8 +52,8 @@ def open_cube(path: str | Path) -> "xr.Dataset":
     Examples
     --------
     >>> import cvicube
-    >>> _ = cvicube.run(cvicube.Study("model1", "ward", "rand", realizations=2), store=getfixture("tmp_path"))
-    >>> open_cube(getfixture("tmp_path"))["found_k"].values.ravel().tolist()
+    >>> _ = cvicube.run(cvicube.Study("model1", "ward", "rand", realizations=2), store="ward.zarr")
+    >>> open_cube("ward.zarr")["found_k"].values.ravel().tolist()
     [2, 2]
     """
     return Reader(path).cube()

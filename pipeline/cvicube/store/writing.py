@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cvicube.core.status import Status
+from cvicube.store.blocks import compact, indexer
 from cvicube.store.creation import commit, create, lay_out
-from cvicube.store.gaps import compact, indexer
 from cvicube.store.layout import Layout
 from cvicube.store.lock import beside, locked
 from cvicube.store.messages import Messages

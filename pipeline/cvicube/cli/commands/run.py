@@ -78,11 +78,13 @@ def run(
         raise ValueError("say where the results go, as in: -o results.zarr")
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    again = "the same command"
     try:
         with open_store(output, chosen, retry_failed, recompute or ()) as store:
+            again += " without --recompute" if recompute else ""  # the old values are gone by now
             computed, summary = fill(store, cluster, time_limit), store.summary()
     except KeyboardInterrupt:
-        print("Interrupted. Finished cells are kept, and the same command continues.", file=sys.stderr)
+        print(f"Interrupted. Finished cells are kept, and {again} continues.", file=sys.stderr)
         raise typer.Exit(130) from None
     print(f"{output}: {summary.done:,} of {summary.cells:,} cells done, {computed:,} computed in this run")
     if summary.failed:
