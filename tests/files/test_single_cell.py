@@ -44,6 +44,7 @@ def test_an_object_and_its_file_score_the_matrix_that_is_used(saved, use):
         for labels in ("leiden", cells.obs["leiden"][::-1], TYPES):
             scores = score(cells, labels, indices="silhouette", use=use)
             assert scores.item() == pytest.approx(expected)
+        assert score(cells, "leiden", indices="dunn", use=use).attrs["sizes"] == dict.fromkeys("012", 20)
         assert f"those of {use or 'X_pca'};" in scores.attrs["notes"][0]
 
 
@@ -79,6 +80,15 @@ def test_the_steps_for_counts_follow_their_formulas(saved, use, standardize):
     U, S, _ = np.linalg.svd((logs - logs.mean(axis=0)) / (logs.std(axis=0) if standardize else 1))
     table = read_table(saved, use=use, normalize=True, log2=True, top_variable=20, standardize=standardize, pca=3)
     np.testing.assert_allclose(np.abs(table.values), np.abs(U[:, :3] * S[:3]), atol=1e-8)
+
+
+def test_a_large_sparse_matrix_is_centred_where_the_metric_needs_it(saved, monkeypatch):
+    monkeypatch.setattr("cvicube.files.steps._MOST_CENTRED", 0)
+    for metric in ("euclidean", "cosine"):
+        tables = [read_table(saved, use=use, standardize=True, metric=metric) for use in ("X", "dense")]
+        assert sparse.issparse(tables[0].values) == (metric == "euclidean")
+        from_sparse, from_dense = (score(one, TYPES, indices="silhouette", metric=metric).item() for one in tables)
+        assert from_sparse == pytest.approx(from_dense)
 
 
 def test_a_sparse_matrix_is_prepared_and_scored_without_being_filled(tmp_path):

@@ -308,6 +308,7 @@ def test_many_points_give_marked_estimates_unless_the_index_is_named(monkeypatch
     X, labels = blobs(n=6_000, spread=1)
     scores, exact = score(X, labels), score(X, labels, indices=["silhouette", "connectivity"])
     assert not exact.attrs["standard_errors"] and "slow" in scores.attrs["left_out"]["dunn"]
+    assert "estimates" in scores.attrs["notes"][-1]
     for name, value in exact.items():
         assert 0 < abs(scores[name] - value) < 4 * scores.attrs["standard_errors"][name]
 

@@ -85,6 +85,12 @@ def test_a_file_of_several_labelings_gives_a_column_and_the_sizes_of_each():
     assert "pam: 2 clusters, with sizes: 5 (3), 7 (1)." in result.stderr
 
 
+def test_memberships_are_joined_by_id_and_give_the_labels():
+    Path("shares.csv").write_text("id,p,q\nd,0.1,0.9\nb,0.8,0.2\nc,0.3,0.7\na,0.6,0.4\n")
+    scores = as_json("a.csv --memberships shares.csv --columns x")["scores"]
+    assert (scores["silhouette"], scores["partition_coefficient"]) == (SILHOUETTE, pytest.approx(0.65))
+
+
 def test_names_stay_text_in_a_spreadsheet():
     Path("a.csv").write_text(CLEAN.replace("other", "=1+1").replace("\na,", "\n@a,"))
     assert run("a.csv --labels cluster --labels =1+1 -f csv").stdout.startswith("index,cluster,'=1+1,better")

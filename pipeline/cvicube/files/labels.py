@@ -14,8 +14,6 @@ from cvicube.files.joins import Join, Key
 from cvicube.files.sheet import Hints, Sheet, count, some
 from cvicube.files.spellings import check_spellings
 
-Reading = Callable[[pd.Series, Callable[[int], str]], pd.Series]  # of a column, and of what says where a cell is
-
 
 def label_file(request: str) -> tuple[Path, str | None] | None:
     """Return the file and column that `FILE` or `FILE:COLUMN` names, if there is such a file."""
@@ -67,10 +65,10 @@ class LabelTable:
         labels = self.sheet.frame[column].to_numpy()
         return labels[self.join.rows] if self.join else labels[-n:] if len(labels) in (n, n + 1) else None
 
-    def take(self, column: str, shape: tuple[int, int], kept: np.ndarray, read: Reading) -> pd.Series:
-        """Return the labels of the rows `kept` of a table of that shape."""
-        rows = self.joined_rows(kept) if self.join else self._rows_in_order(column, shape, kept)
-        return read(self.sheet.frame[column].iloc[rows], lambda row: self.sheet.place(rows[row], column))
+    def take(self, column: str, shape: tuple[int, int], kept: np.ndarray) -> tuple[pd.Series, Callable[[int], str]]:
+        """Return the cells for the rows `kept` of a table of that shape, and a function that says where each is."""
+        rows = self._rows(column, shape, kept)
+        return self.sheet.frame[column].iloc[rows], lambda row: self.sheet.place(rows[row], column)
 
     def shares(self, shape: tuple[int, int], kept: np.ndarray) -> pd.DataFrame:
         """Return the memberships of those rows: the numbers beside any ids and hard labels."""
@@ -81,7 +79,7 @@ class LabelTable:
         clusters = [name for name in sheet.frame if name not in aside]
         if not clusters:
             raise ValueError(f"{sheet.source} has no column of memberships")
-        rows = self.joined_rows(kept) if self.join else self._rows_in_order(clusters[0], shape, kept)
+        rows = self._rows(clusters[0], shape, kept)
         mark = cells.decimal_mark(map(str, sheet.frame[clusters].head(100).to_numpy().flat))
         return pd.DataFrame(read_points(replace(sheet, decimal=mark), clusters, {}).values[rows], columns=clusters)
 
@@ -100,7 +98,9 @@ class LabelTable:
             raise ValueError(f"{sheet.source} has no label for {count(len(absent), 'row')}: {ids}{hint}")
         return join.rows[kept]
 
-    def _rows_in_order(self, column: str, shape: tuple[int, int], kept: np.ndarray) -> np.ndarray:
+    def _rows(self, column: str, shape: tuple[int, int], kept: np.ndarray) -> np.ndarray:
+        if self.join:
+            return self.joined_rows(kept)
         labels, (n, width) = self.sheet.frame[column], shape
         first = labels.iloc[0]
         one_over = not self.sheet.has_header and len(labels) == n + 1
@@ -128,7 +128,7 @@ def _groups_rows(column: pd.Series) -> bool:
     return roles.are_groups(np.unique(numbers.dropna().to_numpy(float)), len(column))
 
 
-def as_covariate(column: pd.Series, place: Callable[[int], str]) -> pd.Series:
+def as_covariate(column: pd.Series) -> pd.Series:
     """Return numbers if they all are, or else text, with NaN for gaps."""
     if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
         return column
@@ -139,7 +139,7 @@ def as_covariate(column: pd.Series, place: Callable[[int], str]) -> pd.Series:
 
 
 def as_labels(labels: pd.Series, place: Callable[[int], str]) -> pd.Series:
-    """Return the labels as integers if they all are, or else as text."""
+    """Return the labels as integers if they all are, or else as text. `place` says where a faulty one is."""
     codes, spellings = pd.factorize(labels)
     texts = pd.Series([cells.name(spelling) for spelling in spellings], dtype=object)
     lacking = np.append(texts.isin(cells.MISSING), True)[codes]  # pandas codes a missing value as -1

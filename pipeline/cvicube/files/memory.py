@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 
 from cvicube.files import cells
+from cvicube.files.building import build_table
 from cvicube.files.features import Columns
 from cvicube.files.formats.single_cell import is_anndata, read_anndata
 from cvicube.files.joins import find_join, keys_of
 from cvicube.files.labels import LabelTable
+from cvicube.files.requests import Choices
 from cvicube.files.sheet import Hints, Names, Sheet
 from cvicube.files.steps import Steps
-from cvicube.files.table import Choices, Table, build_table, fingerprint
+from cvicube.files.table import Table, fingerprint
 
 
 def sheet_of(data: Any, hints: Hints) -> Sheet:

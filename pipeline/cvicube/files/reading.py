@@ -6,23 +6,25 @@ from typing import Any
 
 import pandas as pd
 
+from cvicube.files.building import build_table
 from cvicube.files.distances import read_square
 from cvicube.files.formats import read_sheet
 from cvicube.files.formats.single_cell import is_anndata
 from cvicube.files.memory import sheet_of
+from cvicube.files.requests import Choices
 from cvicube.files.sheet import Hints, Names
 from cvicube.files.steps import Steps
-from cvicube.files.table import Choices, Table, build_table
+from cvicube.files.table import Table
 
-Requests = Sequence[str | Path] | str | Path
+Sources = Sequence[str | Path] | str | Path
 
 
 def read_table(
     path: str | Path | pd.DataFrame | Any,
     *,
-    labels: Requests = (),
-    labelings: Requests = (),
-    covariates: Requests = (),
+    labels: Sources = (),
+    labelings: Sources = (),
+    covariates: Sources = (),
     memberships: str | Path | None = None,
     metric: Any = None,
     distances: bool = False,
@@ -106,16 +108,13 @@ def read_table(
     >>> table.data["reads"].to_dict(), table.labels["site"].tolist()
     ({'7': 0.0, '3': 1.0, '9': 3.0}, ['a', 'a', 'b'])
     """
-    metric = "precomputed" if distances else metric
+    metric = "precomputed" if distances else metric.lower() if isinstance(metric, str) else metric
     steps = Steps(transpose, missing, normalize, log2, top_variable, standardize, pca)
     if decimal not in (None, ".", ","):
         raise ValueError(f"the decimal mark must be '.' or ',', not {decimal!r}")
     if metric == "precomputed" and steps:
         raise ValueError("the steps from `transpose=True` to `pca=` do not apply to distances")
-    asked = [
-        [str(r) for r in ([its] if isinstance(its, str | Path) else its)] for its in (labels, labelings, covariates)
-    ]
-    one, several, beside = asked
+    one, several, beside = map(_as_list, (labels, labelings, covariates))
     choices = Choices(
         one, several, beside, columns, ignore, id_column, metric, categories, ordered, encoding, memberships
     )
@@ -129,3 +128,7 @@ def read_table(
     else:
         page = (read_square if metric == "precomputed" else read_sheet)(Path(path).expanduser(), hints)
     return build_table(page, choices, steps)
+
+
+def _as_list(sources: Sources) -> list[str]:
+    return [str(one) for one in ([sources] if isinstance(sources, str | Path) else sources)]

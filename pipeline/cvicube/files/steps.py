@@ -1,6 +1,8 @@
 """Preparing the numbers. Each step returns the new matrix and a phrase that says what it did. Sparse stays sparse."""
 
+import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,8 @@ from cvicube.core.names import look_up
 from cvicube.files.matrix import Matrix, is_sparse
 from cvicube.files.sheet import count, some
 
-MOST_CENTRED = 20_000_000  # cells of a sparse matrix that are made dense to be centred
+_MOST_CENTRED, _MOST_DENSE = 20_000_000, 100_000_000  # values that are made dense to be centred: always, and at most
+_OF_DIFFERENCES = (None, "euclidean", "sqeuclidean", "seuclidean", "minkowski", "cityblock", "manhattan", "chebyshev")
 
 
 @dataclass(frozen=True)
@@ -47,13 +50,13 @@ class Steps:
         done = [f"dropped {count(int(lacking.sum()), noun)} with missing values{listed}"]
         return (matrix.columns(~lacking), kept, done) if axis else (matrix.rows(~lacking), kept[~lacking], done)
 
-    def transform(self, matrix: Matrix) -> tuple[Matrix, list[str]]:
+    def transform(self, matrix: Matrix, metric: Any) -> tuple[Matrix, list[str]]:
         done = []
         for wanted, step in [
             (self.normalize, normalize),
             (self.log2, log2),
             (self.top_variable, lambda matrix: top_variable(matrix, self.top_variable or 0)),
-            (self.standardize, lambda matrix: standardize(matrix, centred_later=bool(self.pca))),
+            (self.standardize, lambda matrix: standardize(matrix, bool(self.pca), metric)),
             (self.pca, lambda matrix: pca(matrix, self.pca or 0)),
         ]:
             if wanted:
@@ -86,9 +89,15 @@ def top_variable(matrix: Matrix, n: int) -> tuple[Matrix, str]:
     return matrix.columns(keep), f"kept the {len(keep):,} most variable of {count(len(matrix.features), 'feature')}"
 
 
-def standardize(matrix: Matrix, centred_later: bool) -> tuple[Matrix, str]:
-    """A large sparse matrix is only scaled: centring would fill it, and moves no point nearer to another."""
-    if not centred_later and np.prod(matrix.values.shape) <= MOST_CENTRED:
+def standardize(matrix: Matrix, centred_later: bool, metric: Any) -> tuple[Matrix, str]:
+    """A large sparse matrix is only scaled, as centring would fill it, unless the metric depends on the origin."""
+    size, needs_origin = math.prod(matrix.values.shape), metric not in _OF_DIFFERENCES
+    if is_sparse(matrix.values) and not centred_later and (size <= _MOST_CENTRED or needs_origin):
+        if size > _MOST_DENSE:
+            fix = "give `top_variable=` or `pca=` too"
+            raise ValueError(
+                f"`standardize=True` would fill a sparse matrix of {size:,} values under this metric; {fix}"
+            )
         matrix = replace(matrix, values=matrix.dense())
     values, sd = matrix.values, np.sqrt(_variances(matrix))
     if is_sparse(values):
@@ -115,11 +124,9 @@ def pca(matrix: Matrix, n: int) -> tuple[Matrix, str]:
     whole = n == least or (not is_sparse(matrix.values) and least <= max(500, 10 * n))
     fitted = PCA(n, svd_solver="full" if whole else "arpack", random_state=0)
     scores = fitted.fit_transform(matrix.dense() if whole else matrix.values)
-    share = fitted.explained_variance_ratio_.sum()
+    done = f"kept {count(n, 'principal component')} ({fitted.explained_variance_ratio_.sum():.0%} of the variance)"
     components = pd.Index([f"PC{j + 1}" for j in range(n)])
-    return Matrix(
-        scores, matrix.ids, components
-    ), f"kept {count(n, 'principal component')} ({share:.0%} of the variance)"
+    return Matrix(scores, matrix.ids, components), done
 
 
 def _variances(matrix: Matrix) -> np.ndarray:

@@ -73,7 +73,9 @@ def _of_columns(X: Any, labels: Sequence[Any], metric: Any, use: str | None, col
 
     def of_points(one: Any) -> Any:
         if isinstance(one, str):
-            return table.labels[one].set_axis(ids)
+            read = table.labels[one].set_axis(ids).rename(one)
+            own = frame.loc[:, frame.columns == one].iloc[table.rows]  # with its own type, unless tidying merged labels
+            return own[one].set_axis(ids) if own_column(own, read) else read
         if one is None or len(ids) == len(frame) or len(one) != len(frame):
             return one
         return one.iloc[table.rows] if hasattr(one, "iloc") else np.asarray(one)[table.rows]

@@ -136,6 +136,8 @@ def score(
         *(points.notes if points else ()),
         *_noise_notes(labelings, way, bool(compared), noise, classes is not None),
     ]
+    if estimates := dict.fromkeys(name for one in measured.values() for name in one.standard_errors):
+        notes.append(f"These are estimates from a sample of the rows, and exact when named: {', '.join(estimates)}.")
     shared = {"greater_is_better": dict(chosen.greater_is_better), "left_out": left_out | skipped}
     shared |= {"notes": notes, "steps": list(points.steps if points else ())}  # type: ignore[dict-item]
     each = {name: _facts(labelings[name], one) for name, one in measured.items()}
