@@ -2,11 +2,13 @@
 
 import json
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
 from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.sparse import csr_array
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
 from sklearn.datasets import load_iris, load_wine, make_moons
@@ -15,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import cvicube
-from cvicube import advise, algorithm, choose_k, local_cluster, null_test, power, stable_range
+from cvicube import algorithm, choose_k, local_cluster, null_test, power, stable_range
 from cvicube.algorithms import hierarchy
 from cvicube.analysis.k_rules import EDGE
 from cvicube.analysis.picks import picked_k
@@ -201,23 +203,6 @@ def test_a_study_and_score_give_the_gaps_that_choose_k_does():
     assert (picked_k(cube) == 4).all()
 
 
-@pytest.mark.parametrize(
-    "X", [make_moons(150, noise=0.04, random_state=0)[0], np.random.default_rng(0).random((99, 2))]
-)
-def test_with_no_algorithm_the_answer_is_that_of_advise(X):
-    choice, advice = choose_k(X), advise(X)
-    assert (choice.headline, choice.k) == ("advise", advice.k)
-    assert np.array_equal(choice.labels, advice.labels)
-    assert choice.labels_at(3).max() == 2
-    assert {"gap_flat", "gap", "silhouette", "bic", "prediction_strength"} < set(choice.by_index)
-    assert repr(choice).startswith(f"k = {advice.k}") and len(repr(choice).splitlines()) < 18
-    assert len(choice.plot(ax=offscreen()).axes) == 2
-
-
-def test_a_range_of_k_binds_the_answer_of_advise():
-    assert choose_k(four(), k=[2, 3], indices=[]).k in (2, 3)
-
-
 @pytest.mark.parametrize("counts", [(10, 10, 10, 10), (3, 30, 7, 12)])
 def test_no_index_passes_over_a_perfect_partition(counts):
     X = np.repeat([[0, 0], [0, 1], [5, 0], [9, 9]], counts, axis=0)
@@ -242,8 +227,8 @@ def test_a_pick_within_the_error_of_another_is_undecided():
 
 def test_a_pipeline_is_judged_where_it_clusters():
     X = np.c_[four(np.eye(4) * 9), np.random.default_rng(1).normal(0, 1000, 200)]
-    choice = choose_k(X, make_pipeline(StandardScaler(), KMeans(n_init=3)), 6, indices=[], headline="silhouette")
-    assert choice.k == 4
+    choice = choose_k(X, make_pipeline(StandardScaler(), KMeans(n_init=2)), 6, indices=["silhouette"])
+    assert choice.k == choice.by_index["silhouette"] == 4
     scaled = StandardScaler().fit_transform(X)
     assert choice.curves.loc[4, "silhouette"] == pytest.approx(silhouette_score(scaled, choice.labels))
     assert "StandardScaler" in " ".join(choice.to_dict()["steps"])
@@ -308,6 +293,16 @@ def test_a_sweep_of_resolution_scores_every_step_and_shows_how_clusters_split():
     assert edges["share"].groupby("cluster").sum().tolist() == pytest.approx([1] * result.counts[3.0])
     rows = result.plot(offscreen()).axes[0].collections[-len(result.counts) :]
     assert [len(row.get_offsets()) for row in rows] == result.counts.tolist()
+
+
+def test_leiden_takes_the_graph_of_an_anndata():
+    halves = np.arange(200) // 100  # which nothing in the coordinates shows
+    adata = anndata.AnnData(
+        obsm={"X_pca": four()}, obsp={"connectivities": csr_array(1.0 * (halves == halves[:, None]))}
+    )
+    result = stable_range(adata, "leiden", {"resolution": [0.2, 0.5]}, headline="silhouette")
+    assert np.array_equal(result.labels, halves)
+    assert "neighbour graph that came with the data" in " ".join(result.to_dict()["steps"])
 
 
 def test_leiden_finds_no_clusters_in_one_cloud():

@@ -11,6 +11,7 @@ import pandas as pd
 from cvicube.core.arrays import Ints
 
 WIDTH = 100
+EXPECTED_ARI = "expected ARI"
 
 
 def paragraph(text: str) -> str:

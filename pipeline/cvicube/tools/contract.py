@@ -45,7 +45,7 @@ class Request:
         if points.metric == "precomputed":
             return f"The data were the distances among {points.n:,} points."
         metric = getattr(points.metric, "__name__", points.metric)
-        return f"The data were {points.n:,} points with {len(points.features):,} features, under the {metric} distance."
+        return f"The data were {points.n:,} points with {len(points.features):,} features, under the metric '{metric}'."
 
     def data(self) -> Splits:
         """Return the points with their seeded views. What is cached on them is not kept by the result."""

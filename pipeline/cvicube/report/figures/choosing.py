@@ -13,27 +13,38 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from cvicube.analysis.k_rules import EDGE, Pick
 from cvicube.report import style
 from cvicube.report.figures.panels import grid_of
+from cvicube.report.plain import EXPECTED_ARI
 
 
 def answer(
     curve: pd.DataFrame, votes: pd.Series, k: int | None, undecided: list[int], title: str, ax: Axes | None = None
 ) -> Figure:
-    """Draw the first column against k, from `low` to `high`, and below it how many other indices pick each k."""
-    figure, grid = grid_of(2, 1, (6.4, 4.6), ax, height_ratios=[3, 1])
+    """Draw the first column against k, and below it how many other indices pick each k.
+
+    Bars go from the column `low` to `high`, and the name of the columns says what they are.
+    """
+    figure, grid = grid_of(2, 1, (7.0, 4.6), ax, height_ratios=[3, 1])
     top = style.axes(figure.add_subplot(grid[0]))
     bottom, values = style.axes(figure.add_subplot(grid[1], sharex=top)), curve.iloc[:, 0]
-    top.vlines(curve.index, curve["low"], curve["high"], style.BLUE, lw=3, alpha=0.3)
+    if curve["low"].notna().any():
+        top.vlines(curve.index, curve["low"], curve["high"], style.BLUE, lw=3, alpha=0.3, label=curve.columns.name)
     top.plot(values, color=style.BLUE, marker="o", ms=4, lw=1.2)
     bottom.bar(votes.index, votes, 0.6, color=style.SKY)
     for each, panel in product(undecided or [k] * bool(k), (top, bottom)):
         panel.axvspan(each - 0.5, each + 0.5, color=style.FAINT, lw=0, zorder=0)
     if k in values.index:
-        top.plot(k, values[k], "o", ms=12, mfc="none", mec=style.RED, mew=1.8)
+        top.plot(k, values[k], "o", ms=12, mfc="none", mec=style.RED, mew=1.8, label="the pick")
+    if top.get_legend_handles_labels()[0]:
+        top.legend(
+            frameon=False, fontsize=style.SMALL, ncols=2, markerscale=0.7, loc="lower right", bbox_to_anchor=(1, 1)
+        )
     ks = [*curve.index, *votes.index, k or 1]
-    top.set(ylabel=style.plain(values.name), title=style.plain(title), xlim=(min(ks) - 0.6, max(ks) + 0.6))
-    top.title.set_fontsize(11)
+    top.set(ylabel=style.plain(values.name), xlim=(min(ks) - 0.6, max(ks) + 0.6))
+    top.set_title(style.plain(title), fontsize=11, loc="left")
     top.tick_params(labelbottom=False)
     top.margins(y=0.1)
+    if values.name == EXPECTED_ARI:
+        top.set_ylim(-0.05, 1.05)
     bottom.set(xlabel="number of clusters, k", ylabel="other indices\nthat pick it")
     bottom.xaxis.set_major_locator(MaxNLocator(18, integer=True))
     bottom.yaxis.set_major_locator(MaxNLocator(3, integer=True))

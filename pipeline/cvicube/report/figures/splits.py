@@ -14,7 +14,7 @@ from cvicube.geometry import Agreement
 from cvicube.report import style
 from cvicube.report.figures.panels import grid_of
 
-MAX_STEPS, MAX_CLUSTERS = 20, 60
+MAX_STEPS, MAX_CLUSTERS, MAX_NUMBERED = 20, 60, 25
 _FAINTEST = 0.1  # the share of a cluster's points from which an edge is drawn
 
 
@@ -39,6 +39,9 @@ def tree(labels: Ints, scores: pd.Series, picked: int | None, ax: Axes | None = 
     for row, (step, x) in enumerate(zip(steps, places, strict=True)):
         areas = 8 + 420 * np.bincount(labels[step]) / labels.shape[1]
         left.scatter(x, np.full(len(x), row), areas, style.RED if step == picked else style.BLUE, lw=0.5, ec="white")
+        for cluster in range(len(x)) if step == picked and len(x) <= MAX_NUMBERED else ():
+            beside = {"xytext": (areas[cluster] ** 0.5 / 2 + 1, 0), "textcoords": "offset points", "va": "center"}
+            left.annotate(str(cluster), (x[cluster], row), fontsize=style.SMALL, **beside)
 
     right.plot(scores.iloc[steps].to_numpy(), range(len(steps)), color=style.BLUE, marker="o", ms=4, lw=1.2)
     for panel in (left, right) if picked in steps else ():
@@ -49,6 +52,7 @@ def tree(labels: Ints, scores: pd.Series, picked: int | None, ax: Axes | None = 
     left.spines["bottom"].set_visible(False)
     right.set_xlabel(style.short(scores.name))
     right.tick_params(labelleft=False)
+    right.margins(x=0.15)
     keys = {
         "a cluster; area is its size": Line2D([], [], color=style.BLUE, marker="o", ls=""),
         "most of its points": Line2D([], [], color=style.GREY),

@@ -68,13 +68,14 @@ class AdvisedChoice(Choice):
         """Only the best few k, and those that several indices pick."""
         best, votes = _best_by_k(self.advice), self._votes()
         shown = sorted({self.k or 1, *best["score"].nlargest(3).index, *votes.index[votes["indices"] > 2]})
-        table = best[["name", "expected_ari"]].set_axis(["best candidate", "expected ARI"], axis=1).reindex(shown)
+        table = best[["name", "expected_ari"]].set_axis(["best candidate", plain.EXPECTED_ARI], axis=1).reindex(shown)
         table[f"indices that pick it for {self.algorithm.name}"] = votes["indices"].reindex(shown, fill_value=0)
         return table.assign(**{"": ["picked" * (k == self.k) for k in shown]})
 
     def _headline_curve(self) -> pd.DataFrame:
         best = _best_by_k(self.advice)[["expected_ari", "low", "high"]]
-        return best.rename(columns={"expected_ari": "expected ARI of the best candidate"})
+        best = best.rename(columns={"expected_ari": plain.EXPECTED_ARI})
+        return best.rename_axis(columns="80% interval")
 
 
 def _best_by_k(advice: Advice) -> pd.DataFrame:

@@ -98,6 +98,9 @@ def stable_range(
     values = _checked(sweep or _default_sweep(clusterer, data), headline)
     steps = algorithms.expand(clusterer, sweep={values.name: values.tolist()})
 
+    if clusterer.function is leiden and data.points.graph is not None and "neighbours" not in steps[0].params:
+        request.steps.append("Took the neighbour graph that came with the data.")
+
     table = all_fitted(tabulate(data, steps, [], client, str(values.name)))
     scores = _scores(request, table, steps, measures, max_points, client).set_axis(values)
     if headline == WIDEST_RANGE:

@@ -146,9 +146,9 @@ class StableRange(Result):
         return self._attributes("k", "algorithm", "headline", "parameter", "low", "high", "value", "scores") | sweep
 
     def plot(self, ax: "Axes | None" = None) -> "Axes | Figure":
-        """Draw the evidence at each step, with the pick shaded.
+        """Draw the clusters along the sweep, with the pick shaded.
 
-        For the widest range that is the number of clusters, and otherwise it is `plot_tree`.
+        For the widest range that is their number, and otherwise it is `plot_tree`.
         """
         from cvicube.report.figures.choosing import cluster_counts
 
@@ -161,7 +161,10 @@ class StableRange(Result):
         from cvicube.report.figures.splits import tree
 
         column = {ADVISE: "expected_ari", WIDEST_RANGE: self.scores.columns[:2][-1]}.get(self.headline, self.headline)
-        return tree(self.candidates["labels"].to_numpy(), self.scores[column].rename(index=_spelt), self.step, ax)
+        scores = (
+            self.scores[column].rename(index=_spelt).rename(plain.EXPECTED_ARI if self.headline == ADVISE else column)
+        )
+        return tree(self.candidates["labels"].to_numpy(), scores, self.step, ax)
 
     def figures(self) -> dict[str, Callable[["Axes"], object]]:
         splits = {"How the clusters split from step to step.": self.plot_tree}

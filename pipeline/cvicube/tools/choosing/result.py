@@ -165,7 +165,7 @@ class Choice(Result):
         from cvicube.report.figures import choosing
 
         if indices is None and not self._has_named_indices:
-            votes, title = self._votes()["indices"], f"{self._answer}, by {self.headline}"
+            votes, title = self._votes()["indices"], f"{self._answer.partition('.')[0]}, by {self.headline}"
             return choosing.answer(self._headline_curve(), votes, self.k, self.undecided, title, ax)
         given = [indices] if isinstance(indices, str) else indices or self.readings
         names = [one_of("index", name, self.readings) for name in given]
@@ -194,4 +194,8 @@ class Choice(Result):
     def _headline_curve(self) -> pd.DataFrame:
         """Return the headline's values by k, and the `low` and `high` ends of their error bars."""
         values, errors = self.curves[self.headline], self.standard_errors.get(self.headline, np.nan)
-        return values.to_frame().assign(low=values - errors, high=values + errors)
+        return (
+            values.to_frame()
+            .assign(low=values - errors, high=values + errors)
+            .rename_axis(columns="one standard error")
+        )
