@@ -1,12 +1,14 @@
 """`choose_k` beside NbClust, clusGap and a scikit-learn loop: python benchmarks/choose_k.py [--rscript PATH]
 
 R needs the packages NbClust and cluster. Times are CPU times, at n = 500 and k up to 10.
+With --defaults, it times the default `choose_k` beside `advise` instead, and needs no R.
 """
 
 import argparse
 import json
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -73,20 +75,26 @@ def scikit_learn_gap(X):
     return np.mean(references, axis=0) - log_within(X)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rscript", default="Rscript")
-    rscript = parser.parse_args().rscript
+def beside_advise():
+    header("n", "d", "advise, s", "choose_k, s", "ratio")
+    for n, d in (2_000, 50), (500, 2_000):
+        X = blobs(n, d, 5)[0]
+        contenders = {tool: partial(tool, X) for tool in (cvicube.advise, cvicube.choose_k)}
+        advise, choose_k = best_seconds(contenders, clock=time.process_time).values()
+        row(f"{n:,}", f"{d:,}", f"{advise:.2f}", f"{choose_k:.2f}", f"{choose_k / advise:.1f}x")
+
+
+def beside_peers(rscript):
     header("d", "work", "peer", "peer, s", "cvicube, s", "ratio", "ratio with the default headline too")
     agreement = []
     for d in (2, 10):
         X = blobs(500, d, 4)[0]
 
         def shared(X=X, **options):
-            return cvicube.choose_k(X, k=range(2, 11), indices=SHARED.values(), **options)
+            return cvicube.choose_k(X, "kmeans", k=range(2, 11), indices=SHARED.values(), **options)
 
         def gap(X=X, **options):
-            return cvicube.choose_k(X, indices=["gap"], references=100, **options)
+            return cvicube.choose_k(X, "kmeans", indices=["gap"], references=100, **options)
 
         contenders = {
             (shared, 0): lambda shared=shared: shared(headline="silhouette"),
@@ -121,5 +129,9 @@ def main():
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rscript", default="Rscript")
+    parser.add_argument("--defaults", action="store_true")
+    arguments = parser.parse_args()
     with threadpool_limits(1):
-        main()
+        beside_advise() if arguments.defaults else beside_peers(arguments.rscript)

@@ -36,7 +36,7 @@ TEXTBOOK = {
 
 def choose(X, largest=10):
     with redirect_stderr(StringIO()):
-        return cvicube.choose_k(X, k=largest, indices=RULES, references=20)
+        return cvicube.choose_k(X, "kmeans", k=largest, indices=RULES, references=20)
 
 
 def simulated(title, families, sets, seed):
