@@ -51,7 +51,7 @@ def speed(options):
                 first, each = map(float, subprocess.run(command, capture_output=True, check=True).stdout.split())
             peer = first + (RESAMPLES - 1) * each
             ours = cpu_seconds(X, same, references=0), cpu_seconds(X, name)
-            row(f"{n:,} x {d:,}", name, f"{peer:.0f}", *(f"{one:.2f} s, {peer / one:.0f}x" for one in ours))
+            row(f"{n:,} x {d:,}", name, f"{peer:.1f}", *(f"{one:.2f} s, {peer / one:.0f}x" for one in ours))
 
 
 SINGLE = {

@@ -43,7 +43,7 @@ def test_pieces_of_classes_merge_and_whole_classes_hold(n, d, k):
     pieces, whole = diagnose(X, cut(X, 2 * k + 1), resamples=0), diagnose(X, truth, resamples=0)
     assert pieces.k == k and adjusted_rand_score(truth, pieces.labels) > 0.95
     assert np.array_equal(whole.labels, truth) and set(whole.clusters["verdict"]) == {"holds"}
-    assert whole.verdict.startswith(f"All {k} clusters hold") and whole.clusters["separation"].between(6, 8).all()
+    assert "clusters hold: each is distinct" in whole.verdict and whole.clusters["separation"].between(6, 8).all()
 
 
 def test_one_population_merges_to_one_although_its_pieces_differ():
@@ -76,6 +76,16 @@ def test_shapes_hold_and_are_found_inside_one_cluster():
     assert set(found.clusters["verdict"]) == {"holds"} and found.clusters["stability"].min() > 0.9
     assert diagnose(X, np.zeros(400)).verdict == "The one cluster hides a split."
     assert diagnose(groups(k=1)[0], ["a"] * 180).clusters["verdict"].tolist() == ["holds"]
+
+
+def test_equal_points_under_two_labels_merge_and_four_replicates_can_hold():
+    equal = diagnose(np.repeat([[0.1, 0.7], [0.3, 1.1]], 20, axis=0), np.repeat([0, 1, 2, 3], [9, 11, 7, 13]))
+    assert same_partition(equal.labels, np.arange(40) // 20)
+    rng, truth = np.random.default_rng(0), np.arange(8) // 4
+    X = rng.normal(size=(8, 300)) + rng.normal(0, 1.5, (2, 300))[truth]
+    assert diagnose(X, truth, resamples=0).verdict.startswith("Both clusters hold")
+    wrong = diagnose(X, np.arange(8) % 2, resamples=0)
+    assert wrong.k == 1 and "these labels follow no clear border" in wrong.notes[-1]
 
 
 def test_labels_that_the_algorithm_does_not_give_are_not_stable():

@@ -26,6 +26,7 @@ DRAWS, GAP_LEVEL = 99, 0.02
 _ONE_POPULATION = 0.2  # the p-value of all the points, above which only a rare group can be distinct
 _RARE = 0.1  # of the points
 _LEAST_SEPARATION = 2.0  # below it the line between the means says nothing, as with two rings
+_SAME_MEAN = 1e-24  # a squared distance, among coordinates of at most 1
 _MAX_SIDE, _MAX_NULL_AXES, _MAX_AXES = 100, 20, 50
 
 
@@ -101,7 +102,7 @@ class Merger:
 
     def __init__(self, whole: Partition, rows: Ints) -> None:
         X, k = whole.points.subset(rows).embedded(_MAX_AXES).X, whole.k
-        X = X if X.shape[1] <= _MAX_AXES else principal_scores(X, _MAX_AXES)
+        X = X - X.mean(axis=0) if X.shape[1] <= _MAX_AXES else principal_scores(X, _MAX_AXES)
         self.whole, self.sample = whole, Partition(Points(X / (np.abs(X).max() or 1.0)), whole.labels[rows])
         self.neighbours = self.sample.neighbours(int(np.clip(len(rows) // 8, 2, 10)))
         pairs = self.sample.labels[:, None] * k + self.sample.labels[self.neighbours.rows]
@@ -143,7 +144,7 @@ class Merger:
         pairs = [self.pair(groups[a], groups[b]) for a, b in np.argwhere(candidates)]
         seen: set[Group] = set()
         for pair in sorted(pairs, key=lambda pair: (not pair.links, -pair.overlap)):
-            is_due = pair.overlap > rule.most_overlap or not seen.issuperset(pair.groups)
+            is_due = self.is_one_population or pair.overlap > rule.most_overlap or not seen.issuperset(pair.groups)
             if is_due and not pair.finding(rule).is_distinct:
                 return pair
             seen.update(pair.groups)
@@ -161,9 +162,11 @@ def separation(stack: Floats, second: Bools) -> Floats:
     offsets = stack - sides.transpose(0, 2, 1) @ centres
     line = centres[:, 1] - centres[:, 0]
     pulls = np.einsum("bs,bsn->bn", [1, -1] / np.maximum(sizes - 1, 1), sides) * np.square(offsets).sum(axis=2)
-    along = second + (np.einsum("bnd,bd->bn", offsets, line) + pulls) / (np.square(line).sum(axis=1)[:, None] + 1e-300)
-    means = np.einsum("bsn,bn->bs", sides, along.clip(-1e9, 1e9)) / sizes
-    squares = (sides * np.square(along.clip(-1e9, 1e9)[:, None] - means[..., None])).sum(axis=2)
+    lengths = np.square(line).sum(axis=1)[:, None]
+    along = second * lengths + np.einsum("bnd,bd->bn", offsets, line) + pulls
+    along /= np.where(lengths > _SAME_MEAN, lengths, np.inf)
+    means = np.einsum("bsn,bn->bs", sides, along) / sizes
+    squares = (sides * np.square(along[:, None] - means[..., None])).sum(axis=2)
     pooled = squares.sum(axis=1, keepdims=True) / max(stack.shape[1] - 2, 1) + 1e-6
     spreads = np.sqrt((squares + 2 * pooled) / (sizes + 1))  # a small cluster borrows from the pooled variance
     return np.maximum(means[:, 1] - means[:, 0], 0) / spreads.mean(axis=1)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from cvicube.analysis.structure.merging import Merger
+from cvicube.analysis.structure import verdict
+from cvicube.analysis.structure.merging import Merger, Rule
 from cvicube.core.arrays import Floats
 from cvicube.core.counts import whole_number
 from cvicube.core.seeds import RandomState
@@ -16,6 +17,7 @@ from cvicube.tools.diagnosis import covariates as recorded
 from cvicube.tools.diagnosis.markers import effects, marking_points
 from cvicube.tools.diagnosis.resampling import resample
 from cvicube.tools.diagnosis.result import Diagnosis
+from cvicube.tools.diagnosis.splits import with_splits
 from cvicube.tools.diagnosis.verdicts import judge, least_size
 from cvicube.tools.labelings import read_labeling
 
@@ -92,6 +94,7 @@ def diagnose(
     names = {"labels": labels if isinstance(labels, str) else None, "covariates": list(named) or None}
     request.options |= names | {"markers": None}  # the record holds no data
     (labels, *columns_given), as_given = request.labels, request.points
+    labels = labels if hasattr(labels, "shape") else pd.Series(list(labels))
     labeling = read_labeling(labels, as_given, "omit", noise_label)
     kept = np.arange(as_given.n) if labeling.kept is None else labeling.kept
     beside = {
@@ -112,11 +115,14 @@ def diagnose(
     rows = np.arange(whole.n) if whole.n <= max_points else np.sort(Sample(whole, request.seed, max_points).rows)
     if len(rows) < whole.n:
         request.notes.append(f"Pairs of clusters are compared on {len(rows):,} of the {whole.n:,} points.")
-    cases = judge(Merger(whole, rows), silhouettes, client)
+    cases = judge(Merger(whole, rows), silhouettes, Rule())
+    for cluster in with_splits(whole, [cluster for cluster, case in enumerate(cases) if case.is_tested], client):
+        cases[cluster] = cases[cluster].with_split()
     return Diagnosis(
         request,
-        given=np.asarray(labels if hasattr(labels, "shape") else pd.Series(list(labels))).ravel(),
+        given=np.asarray(labels).ravel(),
         labeling=labeling,
+        structure=verdict(whole.points),
         cases=cases,
         widths=widths,
         silhouettes=silhouettes,

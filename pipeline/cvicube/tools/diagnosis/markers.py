@@ -47,10 +47,10 @@ def effects(points: Points, labels: Ints) -> pd.DataFrame:
     return pd.DataFrame(np.hstack([_effects(members, members @ V, members @ V**2) for V in blocks]), columns=names)
 
 
-def strongest(effects: pd.DataFrame, count: int) -> list[Ints]:
-    """Return the columns of each cluster's strongest features."""
-    strengths = (effects if effects.shape[1] >= _WIDE else effects.abs()).to_numpy(float)
-    return [np.argsort(-row, kind="stable")[: min(count, np.count_nonzero(row > 0))] for row in strengths]
+def strongest(effects: pd.Series, count: int) -> Ints:
+    """Return the positions of one cluster's strongest features."""
+    strengths = (effects if len(effects) >= _WIDE else effects.abs()).to_numpy(float)
+    return np.argsort(-strengths, kind="stable")[: min(count, np.count_nonzero(strengths > 0))]
 
 
 def _effects(members: Any, sums: Floats, squares: Floats) -> Floats:

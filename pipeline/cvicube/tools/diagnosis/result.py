@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from cvicube.analysis.structure import LEVEL, merging
+from cvicube.analysis.structure import LEVEL, Verdict, merging
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.caching import cached
 from cvicube.report import plain
@@ -53,6 +53,7 @@ class Diagnosis(Result):
     given: np.ndarray
     labeling: Labeling
     # The rest leave out noise, and number the clusters as `labeling` does.
+    structure: Verdict
     cases: list[Case]
     widths: Floats
     silhouettes: Floats
@@ -73,20 +74,12 @@ class Diagnosis(Result):
 
     @property
     def k(self) -> int:
-        return len({case.joins for case in self.cases if case.verdict not in (OUTLIERS, TOO_SMALL)})
+        return len({case.joins for case in self.cases if case.is_tested})
 
     @cached
     def clusters(self) -> pd.DataFrame:
-        followed = self.associations[self.associations["follows"]]
-        table = pd.DataFrame(map(self._row, self.cases), pd.Index(self._names, name="cluster"))
-        table.insert(0, "size", list(self.labeling.sizes.values()))
-        table.insert(1, "silhouette", self.silhouettes)
-        table.insert(2, "stability", self.resampled.stability.by_cluster if self.resampled else np.nan)
-        table["markers"] = [self._in_words(c, its) for c, its in enumerate(strongest(self.effects, _SHOWN_MARKERS))]
-        table["follows"] = [
-            ", ".join(map(str, followed["covariate"][followed["cluster"] == c])) for c in range(len(self.cases))
-        ]
-        return table.iloc[self._order]
+        table = pd.DataFrame(map(self._row, self._order), pd.Index(self._names[self._order], name="cluster"))
+        return table.assign(nearest=np.fromiter(map(self._nearest, self._order), object))
 
     @cached
     def points(self) -> pd.DataFrame:
@@ -98,8 +91,8 @@ class Diagnosis(Result):
 
     @cached
     def markers(self) -> pd.DataFrame:
-        best, effects = strongest(self.effects, _MARKERS), self.effects
-        rows = [(self._names[c], effects.columns[j], effects.iat[c, j]) for c in self._order for j in best[c]]
+        best, effects = zip(self._order, self._strongest(_MARKERS), strict=True), self.effects
+        rows = [(self._names[c], effects.columns[j], effects.iat[c, j]) for c, columns in best for j in columns]
         return pd.DataFrame(rows, columns=["cluster", "feature", "effect"]).set_index("cluster")
 
     @cached
@@ -109,14 +102,14 @@ class Diagnosis(Result):
 
     @property
     def verdict(self) -> str:
-        total, holding = len(self.cases), self._with(HOLDS)
-        groups = self._groups
+        total, holding, groups = len(self.cases), self._with(HOLDS), self._groups
         if total == 1:
             return "The one cluster " + ("hides a split." if self._with(SPLIT) else "hides no split.")
         if len(holding) == total:
-            sentences = [f"All {total} clusters hold: each is distinct from its nearest, and none hides a split."]
+            every = "Both" if total == 2 else f"All {total}"
+            sentences = [f"{every} clusters hold: each is distinct from its nearest, and none hides a split."]
         elif self.k == 1 and groups:
-            sentences = [f"None of the {total} clusters is distinct from the others: they merge into one."]
+            sentences = [f"No cluster holds: {_listed(groups[0], ' + ')} are not distinct, and merge into one."]
         else:
             sentences = [f"Of {total} clusters, {len(holding) or 'none'} hold{'s' * (len(holding) < 2)}"]
             sentences[0] += f": {_listed(holding)}." if holding else "."
@@ -139,6 +132,11 @@ class Diagnosis(Result):
         notes, resampled = list(self.request.notes), self.resampled
         if noise := len(self.given) - len(self._kept):
             notes.append(f"{noise:,} of the {len(self.given):,} points are noise. They keep their label, untested.")
+        whole = f"more than one population in all the points (p = {self.structure.pvalue:.2g})"
+        if self.structure.clustered and self.k == 1 and self._groups:
+            notes.append(f"The structure verdict finds {whole}, but these labels follow no clear border between them.")
+        elif self.k > 1 and not self.structure.clustered:
+            notes.append(f"The structure verdict does not find {whole}, so the evidence is only that of the pairs.")
         followed = set(self._followed.index.get_level_values("covariate"))
         if others := [name for name in self.request.options["covariates"] or () if name not in followed]:
             notes.append(f"No cluster follows {plain.in_words(others, 'or')}.")
@@ -204,8 +202,8 @@ class Diagnosis(Result):
 
         figures = super().figures()
         if len(self.markers):
-            best = strongest(self.effects, int(np.clip(_DRAWN_MARKERS // len(self.cases), 1, _MARKERS)))
-            drawn = self.effects.iloc[self._order, pd.unique(np.concatenate([best[c] for c in self._order]))]
+            best = self._strongest(int(np.clip(_DRAWN_MARKERS // len(self.cases), 1, _MARKERS)))
+            drawn = self.effects.iloc[self._order, pd.unique(np.concatenate(best))]
             caption = "The strongest markers: each cluster's mean less that of all other points."
             figures[caption] = lambda ax: marker_effects(drawn.set_axis(self.clusters.index), ax)
         return figures
@@ -255,21 +253,32 @@ class Diagnosis(Result):
     def _with(self, verdict: str) -> list[Any]:
         return list(self.clusters.index[self.clusters["verdict"] == verdict])
 
-    def _row(self, case: Case) -> dict[str, Any]:
-        nearest, finding = self._names[case.nearest] if case.finding else None, case.finding
+    def _nearest(self, cluster: int) -> Any:
+        return None if (other := self.cases[cluster].nearest) < 0 else self._names[other]
+
+    def _row(self, cluster: int) -> dict[str, Any]:
+        case, effects = self.cases[cluster], self.effects.iloc[cluster]
+        markers = effects.iloc[strongest(effects, _SHOWN_MARKERS)].items()
+        followed = self.associations[self.associations["follows"] & (self.associations["cluster"] == cluster)]
         return {
-            "nearest": nearest,
+            "size": np.count_nonzero(self.labeling.labels == cluster),
+            "silhouette": self.silhouettes[cluster],
+            "stability": self.resampled.stability.by_cluster[cluster] if self.resampled else np.nan,
+            "nearest": self._nearest(cluster),
             "separation": case.separation,
-            "distinct": finding.is_distinct if finding else True,
-            "evidence": finding.reason if finding else "",
-            "pvalue": finding.pvalue if finding else np.nan,
+            "distinct": case.finding.is_distinct,
+            "evidence": case.finding.reason,
+            "pvalue": case.finding.pvalue,
             "split": case.splits,
-            "verdict": f"{MERGE} {nearest}" if case.verdict == MERGE else case.verdict,
+            "verdict": f"{MERGE} {self._nearest(cluster)}" if case.verdict == MERGE else case.verdict,
             "merged": self._names[case.joins],
+            "markers": ", ".join(f"{feature} ({effect:+.1f})" for feature, effect in markers),
+            "follows": ", ".join(map(str, followed["covariate"])),
         }
 
-    def _in_words(self, cluster: int, columns: Ints) -> str:
-        return ", ".join(f"{self.effects.columns[j]} ({self.effects.iat[cluster, j]:+.1f})" for j in columns)
+    def _strongest(self, count: int) -> list[Ints]:
+        """Return the columns of each cluster's markers, in the order of the table."""
+        return [strongest(self.effects.iloc[cluster], count) for cluster in self._order]
 
 
 def _listed(items: Iterable[Any], separator: str = ", ") -> str:
