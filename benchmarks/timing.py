@@ -1,8 +1,14 @@
 """What the benchmarks share: fresh inputs, and timing contenders in turn so that drift hits them alike."""
 
+import os
+import sys
 import time
 
 import numpy as np
+
+# These would keep peers from their best BLAS kernel. OpenBLAS reads them as it loads, so the script starts again.
+if [os.environ.pop(name) for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE") if name in os.environ]:
+    os.execv(sys.executable, sys.orig_argv)
 
 
 def blobs(n, d, k, seed=None):
