@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.cluster import hierarchy
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import pdist, squareform
 
 from cvicube.algorithms import algorithm
@@ -64,3 +65,12 @@ def test_rounding_noise_is_not_clustered(metric, d):
 def test_points_on_one_line_have_no_cosine_clusters():
     with pytest.raises(Undefined, match="every distance is zero"):
         fit("single", np.outer(np.linspace(-3, 7, 30), [0.3, 1.7, 2.9]), 2, metric="abs_cosine")
+
+
+@given(seed=seeds, k=st.integers(2, 9))
+def test_ties_never_join_what_single_linkage_does_not_link(seed, k):
+    X = np.random.default_rng(seed).permutation(np.argwhere(np.ones((9, 9))))[:25]
+    result, distances = fit("single", X, k), squareform(pdist(X))
+    for labels in (result.labels[0], hierarchy.cut_tree(result.trees.linkage(), k)[:, 0]):
+        linked = (labels == labels[:, None]) & (distances <= distances[labels != labels[:, None]].min())
+        assert connected_components(linked)[0] == k

@@ -38,7 +38,10 @@ _TOGETHER = 4  # views that take their steps in turn, so that the CPU overlaps o
 
 @kernel
 def grow_single(columns: Floats, matrix: Floats, rows: Ints, source: int, noise: float) -> tuple[Ints, Floats]:
-    """Return the ends and heights of `Trees`. Clusters are runs in Prim's order, so a point joins the one before."""
+    """Return the ends and heights of `Trees`. Clusters are runs in Prim's order, so a point joins the one before.
+
+    Edges are listed from the last. Of equal ones that is the one to cut, as a run is near only to what came before it.
+    """
     (count, n), d = rows.shape, columns.shape[1]
     ends, heights, width, most = integers(count, 2, n - 1), empty(count, n - 1), padded(n), min(count, _TOGETHER)
     coordinates, origin, to_tree, given = empty(most, d, width), empty(most, d), empty(most, width), zeros(width)
@@ -137,11 +140,11 @@ def _prim(
         slots[t] = 0
         for i in range(0, n, WIDTH):
             store(math.inf, to_tree, t, i)
-    for e in range(n - 1):
-        left = n - 1 - e
+    for left in range(n - 1, 0, -1):
+        e = left - 1
         for t in range(together):
             v, slot = first + t, slots[t]
-            ends[v, 0, e] = points[t, slot]
+            ends[v, 1, e] = points[t, slot]
             for j in range(origin.shape[1]):
                 origin[t, j], coordinates[t, j, slot] = coordinates[t, j, slot], coordinates[t, j, left]
             points[t, slot], to_tree[t, slot] = points[t, left], to_tree[t, left]
@@ -149,7 +152,7 @@ def _prim(
             v, remaining, newest = first + t, coordinates[t], origin[t]
             if source == GIVEN:
                 for i in range(left):
-                    given[i] = matrix[rows[v, ends[v, 0, e]], rows[v, points[t, i]]]
+                    given[i] = matrix[rows[v, ends[v, 1, e]], rows[v, points[t, i]]]
             lowest, nearest, here = full(math.inf), full(0.0), positions(0)
             for i in range(0, left, WIDTH):
                 distance = load(given, i) if source == GIVEN else _from_origin(remaining, i, newest, source)
@@ -158,7 +161,7 @@ def _prim(
                 nearest, lowest = where(distance < lowest, here, nearest), minimum(distance, lowest)
                 here += WIDTH
             heights[v, e], slots[t] = _first_least(lowest, nearest)
-            ends[v, 1, e] = points[t, slots[t]]
+            ends[v, 0, e] = points[t, slots[t]]
 
 
 @inline

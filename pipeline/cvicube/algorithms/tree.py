@@ -16,6 +16,7 @@ class Trees(NamedTuple):
     """One tree for each view, as n - 1 edges between points.
 
     Edge e joins the point `ends[v, 1, e]` to `ends[v, 0, e]`, which an earlier edge reached, at `heights[v, e]`.
+    Of two edges at one height, the earlier is the later merge.
     """
 
     ends: Ints
@@ -47,7 +48,7 @@ def _cut(ends: Ints, heights: Floats, k: int) -> tuple[Ints, int]:
             for e in range(0, edges, WIDTH):
                 where_found = where(highest < load(left, e), positions(e), where_found)
                 highest = maximum(load(left, e), highest)
-            if greatest(highest) > 0:  # the first of equal edges, which is the later merge
+            if greatest(highest) > 0:
                 left[first_place(highest, where_found, greatest(highest))] = -1.0
         clusters, found[ends[v, 0, 0] if edges else 0] = 1, 0.0
         for e in range(edges):
