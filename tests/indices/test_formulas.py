@@ -15,7 +15,7 @@ from sklearn import metrics
 
 import cvicube
 from cvicube.geometry.ranks import concordance
-from point_sets import blobs, seeds
+from point_sets import blobs, every_index, seeds
 
 
 def value(name, X, labels, metric="euclidean", **params):
@@ -202,9 +202,9 @@ def test_dbcv_in_many_features_prefers_the_truth():
 @pytest.mark.parametrize("metric", ["euclidean", "chebyshev"])
 def test_strips_give_what_the_whole_matrix_gives(metric, monkeypatch):
     X, labels = blobs(n=150, spread=1)
-    whole = cvicube.score(X, labels, metric=metric, algorithm="average")
+    whole = every_index(X, labels, labels, metric)
     monkeypatch.setattr("cvicube.geometry.Points.prefers_matrix", False)
-    assert cvicube.score(X, labels, metric=metric, algorithm="average").to_dict() == close(whole.to_dict())
+    assert every_index(X, labels, labels, metric).to_dict() == close(whole.to_dict())
 
 
 @settings(max_examples=60)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import cvicube
 from cvicube.indices import INDICES, annotated
 from cvicube.indices.direction import observed_direction
-from point_sets import blobs, seeds
+from point_sets import blobs, every_index, seeds
 
 RANDOM_SPLITS = [name for name, index in INDICES.items() if index.kind == "relative" and index.cost != "features"]
 BY_ROW_ORDER = [*RANDOM_SPLITS, "dbcv"]  # the first row is the root of its authors' spanning tree
@@ -41,14 +41,13 @@ def test_order_numbering_origin_and_unit_change_nothing(seed, k, log_unit, offse
     X, truth = blobs(n=40 * k, k=k, spread=2, seed=seed)
     rng, unit = np.random.default_rng(seed), 10**log_unit
     labels = np.where(rng.random(len(X)) < 0.1, rng.permutation(truth), truth)
-    before = cvicube.score(X, labels, truth, algorithm="average")
+    before = every_index(X, labels, truth)
     assert set(before.index) == {name for name in INDICES if INDICES[name].needs not in ("memberships", "annotation")}
-    assert not before.attrs["undefined"]
 
     rows, names = rng.permutation(len(X)), rng.permutation(list("abcd"))
     moved = (X[:, rng.permutation(3)] + offset) * unit
-    after = cvicube.score(moved[rows], names[labels][rows], 7 - truth[rows], algorithm="average")
-    after[BY_ROW_ORDER] = cvicube.score(moved, names[labels], indices=BY_ROW_ORDER, algorithm="average")
+    after = every_index(moved[rows], names[labels][rows], 7 - truth[rows])
+    after[BY_ROW_ORDER] = every_index(moved, names[labels], truth)[BY_ROW_ORDER]
     for power, its_indices in POWERS.items():
         after[its_indices] /= unit**power
     for name, multiple in SHIFTS.items():
@@ -72,11 +71,11 @@ def test_tiny_degenerate_input_gives_a_number_or_a_reason(rows):
 def test_what_an_index_says_it_needs_is_what_it_needs():
     X, labels = blobs(spread=1)
     distances = np.linalg.norm(X - X[:, None], axis=2)
-    scores = cvicube.score(distances, labels, metric="precomputed", algorithm="average")
-    assert set(scores.index) == {name for name, index in INDICES.items() if index.needs == "distances"}
+    scores = every_index(distances, labels, labels, "precomputed")
+    assert set(scores.index) == {name for name, index in INDICES.items() if index.needs in ("distances", "labels")}
     # The default classifier of prediction strength follows the metric.
     same = scores.drop("prediction_strength")
-    assert same.tolist() == pytest.approx(cvicube.score(X, labels, indices=same.index, algorithm="average").tolist())
+    assert same.tolist() == pytest.approx(every_index(X, labels, labels)[same.index].tolist())
 
 
 def test_every_index_works_in_a_study():

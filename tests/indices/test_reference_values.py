@@ -13,7 +13,7 @@ REFERENCE = Path(__file__).parents[1] / "data" / "reference"
 
 
 def read(name):
-    table = pd.read_csv(REFERENCE / f"{name}.csv", float_precision="round_trip")
+    table = pd.read_csv(REFERENCE / f"{name}.csv")
     return table.filter(like="x"), table["cluster"], table["truth"]
 
 

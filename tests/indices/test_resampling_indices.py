@@ -23,7 +23,8 @@ def run(name, **params):
         samples.append((cdist(points, X).argmin(axis=1), labels))
         return labels
 
-    return cvicube.score(X, LABELS, indices=cvicube.index(name, **params), algorithm=recording)[name], samples
+    scores = cvicube.score(X, LABELS, indices=cvicube.index(name, **params), algorithm=recording)
+    return scores[name], samples[1:]  # the first call checks that the algorithm gives these labels
 
 
 def test_prediction_strength():
