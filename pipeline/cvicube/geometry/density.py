@@ -67,8 +67,8 @@ def _core_distances(distances: Floats, d: int) -> Floats:
 
 
 @kernel
-def _separate(strip: Floats, column: int, start: int, stop: int, labels: Ints, floors: Floats, least: Floats) -> None:
-    own, found = zeros(WIDTH), zeros(WIDTH)
+def _separate(strip: Floats, column: int, rows: Ints, labels: Ints, floors: Floats, least: Floats) -> None:
+    start, stop, own, found = rows[0], rows[0] + len(rows), zeros(WIDTH), zeros(WIDTH)
     for i in range(start, stop, WIDTH):
         for lane in range(min(WIDTH, stop - i)):
             own[lane] = labels[i + lane]

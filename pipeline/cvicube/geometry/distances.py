@@ -14,12 +14,8 @@ EUCLIDEAN, SQUARES, SIZES, CLIPPED = range(4)
 MANY_FEATURES = 32
 
 
-def between(A: Floats, B: Floats, metric: object = "euclidean") -> Floats:
+def between(A: Floats, B: Floats) -> Floats:
     """Return the Euclidean distances from each row of A to each row of B, with the last axis padded for lanes."""
-    if metric != "euclidean":
-        from cvicube.geometry.points import Points
-
-        return padded_copy(Points(B, metric).distances_from(A))
     return summed_differences(A, B, EUCLIDEAN)
 
 
@@ -27,12 +23,12 @@ def summed_differences(A: Floats, B: Floats, terms: int) -> Floats:
     """Return that sum for each row of A and each row of B, with the last axis padded for lanes."""
     if len(A) <= WIDTH < len(B) and A.shape[1] > MANY_FEATURES:  # lanes over the few, which saves transposing B
         return transposed(summed_differences(B, A, terms), len(A))
-    out, fill = allocate(len(A), len(B)), _euclidean if terms == EUCLIDEAN else _others
+    out, fill = allocate(len(A), len(B)), (_euclidean, _squares, _sizes, _clipped)[terms]
     if len(A) * B.size < 5_000_000:
-        fill(A, B, out, 0, 1, False, terms)
+        fill(A, B, out, 0, 1, False)
     else:
         lower, shares = A is B and A.shape[1] > MANY_FEATURES, threads()
-        in_parallel(lambda share: fill(A, B, out, share, shares, lower, terms), range(shares))
+        in_parallel(lambda share: fill(A, B, out, share, shares, lower), range(shares))
         if lower:
             mirror(out)
     return out
@@ -94,42 +90,51 @@ def _mirror(matrix: Floats, share: int, shares: int) -> None:
                     matrix[i, j] = matrix[j, i]
 
 
+# Each kernel gives `_fill` a constant, so that its innermost loop is compiled without a test.
 @kernel
-def _euclidean(A: Floats, B: Floats, out: Floats, share: int, shares: int, lower: bool, terms: int) -> None:
+def _euclidean(A: Floats, B: Floats, out: Floats, share: int, shares: int, lower: bool) -> None:
     _fill(A, B, out, zeros(A.shape[1], WIDTH), share, shares, lower, EUCLIDEAN)
 
 
 @kernel
-def _others(A: Floats, B: Floats, out: Floats, share: int, shares: int, lower: bool, terms: int) -> None:
-    """Each branch gives `_fill` a constant, so that its innermost loop is compiled without a test."""
-    panel = zeros(A.shape[1], WIDTH)
-    if terms == SQUARES:
-        _fill(A, B, out, panel, share, shares, lower, SQUARES)
-    elif terms == SIZES:
-        _fill(A, B, out, panel, share, shares, lower, SIZES)
-    else:
-        _fill(A, B, out, panel, share, shares, lower, CLIPPED)
+def _squares(A: Floats, B: Floats, out: Floats, share: int, shares: int, lower: bool) -> None:
+    _fill(A, B, out, zeros(A.shape[1], WIDTH), share, shares, lower, SQUARES)
+
+
+@kernel
+def _sizes(A: Floats, B: Floats, out: Floats, share: int, shares: int, lower: bool) -> None:
+    _fill(A, B, out, zeros(A.shape[1], WIDTH), share, shares, lower, SIZES)
+
+
+@kernel
+def _clipped(A: Floats, B: Floats, out: Floats, share: int, shares: int, lower: bool) -> None:
+    _fill(A, B, out, zeros(A.shape[1], WIDTH), share, shares, lower, CLIPPED)
 
 
 @inline
 def _fill(A: Floats, B: Floats, out: Floats, panel: Floats, share: int, shares: int, lower: bool, terms: int) -> None:
-    """Fill one thread's share of `out`, or of its `lower` triangle, three rows by a lane's width at a time."""
+    """Fill one thread's share of `out`, or of its `lower` triangle, six rows by a lane's width at a time."""
     d, last = A.shape[1], len(A) - 1
     for i in range(share * WIDTH, len(B), shares * WIDTH):
         for lane in range(min(WIDTH, len(B) - i)):
             for j in range(d):
                 panel[j, lane] = B[i + lane, j]
-        for r0 in range(i if lower else 0, last + 1, 3):
-            r1, r2 = min(r0 + 1, last), min(r0 + 2, last)
-            s0 = s1 = s2 = full(0.0)
+        for r0 in range(i if lower else 0, last + 1, 6):
+            r1, r2, r3 = min(r0 + 1, last), min(r0 + 2, last), min(r0 + 3, last)
+            r4, r5 = min(r0 + 4, last), min(r0 + 5, last)
+            s0 = s1 = s2 = s3 = s4 = s5 = full(0.0)
             for j in range(d):
                 x = load(panel, j, 0)
                 s0, s1, s2 = _add(s0, x - A[r0, j], terms), _add(s1, x - A[r1, j], terms), _add(s2, x - A[r2, j], terms)
+                s3, s4, s5 = _add(s3, x - A[r3, j], terms), _add(s4, x - A[r4, j], terms), _add(s5, x - A[r5, j], terms)
             if terms == EUCLIDEAN:
-                s0, s1, s2 = sqrt(s0), sqrt(s1), sqrt(s2)
+                s0, s1, s2, s3, s4, s5 = sqrt(s0), sqrt(s1), sqrt(s2), sqrt(s3), sqrt(s4), sqrt(s5)
             store(s0, out, r0, i)
             store(s1, out, r1, i)
             store(s2, out, r2, i)
+            store(s3, out, r3, i)
+            store(s4, out, r4, i)
+            store(s5, out, r5, i)
 
 
 @inline

@@ -34,10 +34,6 @@ def joined(parts: Iterable[Neighbours]) -> Neighbours:
     return Neighbours(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def nearest(points: "Points", count: int) -> Neighbours:
-    return Neighbours(*(np.ascontiguousarray(part.T) for part in points.neighbours(count)))
-
-
 def in_strip(strip: Strip, count: int) -> Neighbours:
     return Neighbours(*_search_strip(*strip, count))
 

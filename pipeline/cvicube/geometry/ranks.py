@@ -51,8 +51,8 @@ def goodman_kruskal(concordant: int, discordant: int) -> float:
 
 
 @kernel
-def _split(strip: Floats, column: int, start: int, stop: int, labels: Ints, distances: Floats, ends: Ints) -> None:
-    within, across = ends[0], ends[1]
+def _split(strip: Floats, column: int, rows: Ints, labels: Ints, distances: Floats, ends: Ints) -> None:
+    start, stop, within, across = rows[0], rows[0] + len(rows), ends[0], ends[1]
     for j in range(stop):
         for i in range(max(start, j + 1), stop):
             together = labels[i] == labels[j]

@@ -1,6 +1,6 @@
 """All pairs' distances a strip at a time, for passes that run in bounded memory under any metric."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -45,13 +45,12 @@ def spreading(parallel_map: Map) -> Iterator[None]:
         _map.reset(token)
 
 
-def strips(points: "Points") -> Iterator[tuple[Floats, int, int, int]]:
-    """Yield (distances, column, start, stop): every point's distances to points start..stop begin at that column."""
+def strips(points: "Points") -> Iterable[Strip]:
+    """Return the strips of all rows, in order."""
     rows = np.arange(points.n)
-    whole = (
-        [Strip(points.padded_distances, 0, rows)] if points.prefers_matrix else _computed(points.form, len(rows), rows)
-    )
-    return ((strip.distances, strip.column, int(strip.rows[0]), int(strip.rows[-1]) + 1) for strip in whole)
+    if points.prefers_matrix:
+        return [Strip(points.padded_distances, 0, rows)]
+    return _computed(points.form, points.n, rows)
 
 
 def in_parts(

@@ -1,6 +1,7 @@
 """Indices of how mixed the clusters are around each point, as single-cell studies use them."""
 
 import math
+from collections.abc import Iterator
 from typing import Annotated
 
 import numpy as np
@@ -10,7 +11,7 @@ from cvicube.core.arrays import Floats, Ints
 from cvicube.core.caching import Sharing
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Partition
-from cvicube.geometry.strips import strips
+from cvicube.geometry.strips import Strip, in_parts
 from cvicube.indices.base import internal
 from cvicube.jit import kernel
 from cvicube.jit.arrays import empty, zeros
@@ -42,10 +43,12 @@ def purity_by_point(p: Partition, neighbours: int) -> Floats:
     """The radius is the median distance to the last neighbour. A point weighs 1 over the size of its cluster."""
     _require_more_than(p, neighbours, f"{neighbours=}")
     radius = float(np.median(p.points.neighbours(neighbours).distances[:, -1])) * (1 + 1e-9)
-    labels, purity = np.r_[p.labels, np.zeros(WIDTH)], np.empty(p.n + WIDTH)
-    for strip in strips(p.points):
-        _purity(*strip, labels, 1 / p.sizes[p.labels], radius, purity)
-    return purity[: p.n]
+    labels, weights = np.append(p.labels, np.zeros(WIDTH)), 1 / p.sizes[p.labels]
+
+    def one_part(strips: Iterator[Strip]) -> Floats:
+        return np.concatenate([_purity(*strip, labels, weights, radius)[: len(strip.rows)] for strip in strips])
+
+    return np.concatenate(in_parts(p.points, one_part))
 
 
 def _require_more_than(p: Partition, least: float, setting: str) -> None:
@@ -93,12 +96,12 @@ def _inverse_simpson(weights: Floats, labels: Ints, k: int) -> Floats:
 
 
 @kernel
-def _purity(
-    strip: Floats, column: int, start: int, stop: int, labels: Floats, weights: Floats, radius: float, purity: Floats
-) -> None:
-    for i in range(start, stop, WIDTH):
+def _purity(strip: Floats, column: int, rows: Ints, labels: Floats, weights: Floats, radius: float) -> Floats:
+    purity = empty(len(rows) + WIDTH)
+    for i in range(0, len(rows), WIDTH):
         own, every = full(0.0), full(0.0)
         for j in range(len(strip)):
-            weight = where(load(strip, j, column + i - start) <= radius, weights[j], 0.0)
-            own, every = own + where(load(labels, i) == labels[j], weight, 0.0), every + weight
+            weight = where(load(strip, j, column + i) <= radius, weights[j], 0.0)
+            own, every = own + where(load(labels, rows[i]) == labels[j], weight, 0.0), every + weight
         store(own / every, purity, i)
+    return purity

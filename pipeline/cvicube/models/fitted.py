@@ -7,7 +7,6 @@ import numpy as np
 
 from cvicube.core.arrays import Floats, Ints
 from cvicube.geometry import Points
-from cvicube.geometry.neighbours import nearest
 from cvicube.models.base import Model
 
 _MAX_LEADING = 12
@@ -61,7 +60,7 @@ def smoothed_classes(frame: Frame, classes: Ints, size: int, name: str = "smooth
     for members in _members(classes):
         own = np.arange(len(members))[None]
         if len(members) > 1:
-            own = np.r_[own, nearest(Points(frame.leading[members]), _NEIGHBOURHOOD - 1).rows]
+            own = np.r_[own, Points(frame.leading[members]).neighbours(_NEIGHBOURHOOD - 1).rows.T]
         # A small class fills its neighbourhoods by repeating itself.
         neighbourhoods[members] = members[own[np.arange(_NEIGHBOURHOOD) % len(own)].T]
     return Model(name, _from_rows, {"frame": frame, "classes": classes, "size": size, "neighbourhoods": neighbourhoods})

@@ -10,8 +10,7 @@ from cvicube.algorithms import Algorithm
 from cvicube.core.arrays import Ints
 from cvicube.core.seeds import rng_for
 from cvicube.core.status import Status, Undefined
-from cvicube.geometry import Agreement, Partition, Splits
-from cvicube.geometry.distances import between
+from cvicube.geometry import Agreement, Partition, Points, Splits
 from cvicube.geometry.ranks import concordance, goodman_kruskal
 from cvicube.indices import Index, Scores, measure
 from cvicube.study import fit_and_score
@@ -76,8 +75,8 @@ def _hopkins(splits: Splits, classes: Ints | None) -> float:
     X = points.X[:, np.ptp(points.X, axis=0) > 0]
     (n, d), count = X.shape, min(MAX_PROBES, -(-points.n // 10))
     rows = rng.choice(n, count, replace=False)
-    from_probes = between(rng.uniform(X.min(axis=0), X.max(axis=0), (count, d)), X, points.metric)[:, :n]
-    from_points = between(X[rows], X, points.metric)[:, :n]
+    probes = rng.uniform(X.min(axis=0), X.max(axis=0), (count, d))
+    from_probes, from_points = map(Points(X, points.metric).distances_from, (probes, X[rows]))
     from_points[np.arange(count), rows] = np.inf
     nearest = np.array([from_probes.min(axis=1), from_points.min(axis=1)])
     if not nearest.any():
