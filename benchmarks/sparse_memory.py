@@ -1,4 +1,4 @@
-"""Peak memory of `cvicube score` on a sparse h5ad file, as the cells grow: python benchmarks/sparse_memory.py [CELLS ...]"""
+"""Peak memory of `cvicube score` on a sparse h5ad file: python benchmarks/sparse_memory.py [CELLS ...]"""
 
 import os
 import subprocess
@@ -10,6 +10,7 @@ import anndata
 import numpy as np
 import pandas as pd
 from scipy import sparse
+
 from timing import header, row
 
 GENES, DENSITY, TYPES = 20_000, 0.01, 8
