@@ -38,7 +38,7 @@ def local_slurm(nodes=0, shared=()):
             pytest.skip(f"{', '.join(missing)} is not installed; see cluster/local-slurm --help")
         if nodes and os.geteuid():
             pytest.skip("a SLURM of several nodes needs root")
-    hold = ["sh", "-c", 'echo "$SLURM_CONF"; cat', sys.prefix, *shared]
+    hold = ["sh", "-c", 'echo "$SLURM_CONF"; exec cat', sys.prefix, *shared]
     command = [CLUSTER / "local-slurm", "run", *(["--nodes", str(nodes)] if nodes else []), "--", *hold]
     with (
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as daemons,
