@@ -1,5 +1,6 @@
 """SLURM profiles, and the job scripts made from them."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -43,6 +44,8 @@ def test_profiles_as_people_write_them(tmp_path, text):
         ("cores: 2", "'memory' is required"),
         ("cores: many\nmemory: 1GB", "cores = 'many'"),
         ("cores: 2\nmemory: 16", "with a unit"),
+        ("cores: 2\nmemory: 400MB", "each worker needs 500MB"),
+        (SMALL + "job_extra_directives: [--array=1-9]", "submits jobs singly"),
         (SMALL + "processes: 3", "more than cores"),
         (SMALL + "security: false", "security"),
         (SMALL + "protocol: tcp", "protocol"),
@@ -54,6 +57,15 @@ def test_profiles_as_people_write_them(tmp_path, text):
 def test_mistakes_are_named(tmp_path, text, message):
     with pytest.raises(ValueError, match=message):
         load(tmp_path, text)
+
+
+@pytest.mark.parametrize("has_home", [True, False])
+def test_a_node_without_the_home_folder_keeps_kernels_beside_the_logs(tmp_path, has_home):
+    keys = {"python": "sh -c 'printenv NUMBA_CACHE_DIR; true'", "log_directory": str(tmp_path)}
+    script = Profile.load({"cores": 1, "memory": "1GB"} | keys).preview()
+    environment = {"HOME": str(tmp_path if has_home else tmp_path / "absent"), "PATH": os.defpath}
+    said = subprocess.check_output(["bash", "-c", script], env=environment, text=True)
+    assert said == ("" if has_home else f"{tmp_path / '.kernels'}\n")
 
 
 def test_paths_reach_the_worker_as_text(tmp_path):

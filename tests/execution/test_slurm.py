@@ -61,12 +61,12 @@ def test_a_profile_that_cannot_work_ends_with_the_cause(tmp_path, keys, cause):
     assert cause in Run(tmp_path, **keys).refusal().lower()
 
 
-def test_workers_that_keep_dying_end_with_the_tail_of_a_log(tmp_path):
-    end_job = "os.system('scancel --full --signal=KILL $SLURM_JOB_ID'); time.sleep(60)"
-    run = Run(tmp_path, f"print('last words', flush=True); {end_job}")
+def test_a_cell_that_takes_every_job_with_it_stays_pending_and_the_tail_of_a_log_is_shown(tmp_path):
+    end_job = "os.system('scancel $SLURM_JOB_ID'); time.sleep(60)"
+    run = Run(tmp_path, f"print('last words', flush=True); {end_job}", realizations=1)
     run.study.write_text(run.study.read_text().replace("'parts.py:plain', ", ""))
     message = run.refusal()
-    assert "keep" in message
+    assert "1 of 1 cells lost their worker each time, and are still pending" in message
     assert "last words" in message
 
 
@@ -136,6 +136,8 @@ def test_a_job_waits_for_the_one_of_its_partitions_that_can_take_it(tmp_path):
     assert any("jobs pending: 1 for Partition" in line for line in driver.stderr)
     subprocess.run(["scontrol", "update", "PartitionName=long", "State=UP"], check=True)
     run.let_finish(driver)
+    (tmp_path / "longer").mkdir()
+    assert "beyond a limit" in Run(tmp_path / "longer", queue="long,short", walltime="02:00:00").refusal()
 
 
 def test_local_slurm_keeps_the_folder_and_path_and_returns_the_exit_code(tmp_path):

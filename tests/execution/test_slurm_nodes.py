@@ -27,7 +27,7 @@ class RunOnNodes(Run):
     where = CLUSTER / "local-slurm", "on", "login", "--"
 
     def __init__(self, folder):
-        super().__init__(folder, f"{SIGN}; {CRAWL}")
+        super().__init__(folder, f"{SIGN}; {CRAWL}", queue="local")
         self.study.write_text(self.study.read_text().replace("'parts.py:plain'", "'kmeans'").replace("rand", "dunn"))
 
     def working(self, count, but=()):

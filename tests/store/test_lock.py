@@ -5,13 +5,14 @@ import fcntl
 import multiprocessing
 import os
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 
 import pytest
 
-from cvicube.store import lock
+from cvicube.execution import fill
+from cvicube.store import lock, open_store
 from cvicube.store.lock import beside, holder, locked
-from toy_studies import compute, toy
+from toy_studies import cells_done, compute, toy
 
 
 @pytest.fixture
@@ -84,6 +85,14 @@ def test_a_requeued_job_takes_over_at_once_and_its_earlier_self_stops(store, mon
                 check()
             earlier.close()
             assert holder(store)
+
+
+def test_a_driver_that_lost_its_lock_writes_no_more(store):
+    with open_store(store, toy()) as opened:
+        beside(store, "owner").write_text("123 another-node")
+        with pytest.raises(OSError, match="no longer holds the lock"):
+            fill(opened, nullcontext())
+    assert cells_done(store) == 0
 
 
 def test_a_process_that_was_killed_as_it_signed_blocks_nobody_for_long(store, monkeypatch):

@@ -16,10 +16,10 @@ from dask_jobqueue.slurm import SLURMJob
 from pydantic import ConfigDict, Field, PositiveInt, TypeAdapter, ValidationError
 
 from cvicube.core.names import unknown
-from cvicube.execution.clusters import ANY_LOOPBACK_PORT, WORKER_ENVIRONMENT, WORKER_SETTINGS
+from cvicube.execution.clusters import ANY_LOOPBACK_PORT, LOOPBACK, WORKER_ENVIRONMENT, WORKER_SETTINGS
 from cvicube.execution.slurm_commands import directives, option
 
-LEAST_MEGABYTES = 200
+LEAST_MEGABYTES = 500  # a worker that compiles, and the process that watches it: benchmarks/worker_memory.py
 
 _Line = Annotated[str, Field(pattern=r"^[^\r\n]*$")]
 _AddressKey = Literal["host", "port", "interface", "contact_address"]
@@ -110,7 +110,9 @@ class Profile:
             f"export NUMBA_CACHE_DIR={shlex.quote(str(self.shared / '.kernels'))}"
         ]
         files = {"--tls-ca-file": keys / "cert.pem", "--tls-cert": keys / "cert.pem", "--tls-key": keys / "key.pem"}
+        is_local = scheduler.startswith("tls://127.") and "interface" not in job
         job["worker_extra_args"] = [
+            *(["--host", LOOPBACK] if is_local else []),  # or a worker listens on every network
             *job.get("worker_extra_args", []),
             *["--no-dashboard", "--dashboard-address", ANY_LOOPBACK_PORT],
             *(f"{option} {shlex.quote(str(file))}" for option, file in files.items()),

@@ -2,14 +2,14 @@
 # It describes one job, in dask-jobqueue's keys. Add --dry-run to see the job script.
 
 cores: 8 # each becomes a worker process with one thread
-memory: 16GB # for the whole job
+memory: 16GB # for the whole job; at least 500MB for each core
 walltime: "01:00:00" # jobs that end are replaced, and short ones start sooner
 
 # queue: normal # the partition; `sinfo` lists them
 # account: my-project
 
 # The network between the driver and the nodes; `ip address` lists them.
-# Without it, the scheduler listens on the address of this machine's name.
+# Without it, the scheduler listens on this machine's end of the route to the nodes.
 # interface: ib0
 
 # Workers use the driver's Python, which the nodes must be able to see. Otherwise, say how to get one:

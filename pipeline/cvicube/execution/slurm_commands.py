@@ -113,9 +113,9 @@ def cancel(jobs: Iterable[JobId]) -> None:
 
 def describe(field: str, partitions: str, cluster: str) -> list[str]:
     """Return a field of `sinfo` for each node of some partitions, or nothing if SLURM does not tell."""
-    chosen = [f"--partition={partitions}"] if partitions else []
+    chosen = f"--partition={partitions}" if partitions else "--all"  # sinfo refuses the two together
     with suppress(OSError):
-        lines = _run("sinfo", "--all", "--Node", "--noheader", f"--format={field}", *chosen, *_on(cluster)).splitlines()
+        lines = _run("sinfo", chosen, "--Node", "--noheader", f"--format={field}", *_on(cluster)).splitlines()
         return list(dict.fromkeys(line.strip() for line in lines if len(line.split()) == 1))
     return []
 
