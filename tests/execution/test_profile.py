@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,12 @@ def test_a_node_without_the_home_folder_keeps_kernels_beside_the_logs(tmp_path, 
     environment = {"HOME": str(tmp_path if has_home else tmp_path / "absent"), "PATH": os.defpath}
     said = subprocess.check_output(["bash", "-c", script], env=environment, text=True)
     assert said == ("" if has_home else f"{tmp_path / '.kernels'}\n")
+
+
+def test_ctrl_c_still_interrupts_once_dask_jobqueue_is_loaded():
+    script = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    script += "import cvicube.execution.profile; signal.raise_signal(signal.SIGINT)"
+    assert "KeyboardInterrupt" in subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
 
 
 def test_paths_reach_the_worker_as_text(tmp_path):

@@ -84,7 +84,7 @@ def test_pending_jobs_show_their_reason_and_end_with_the_driver(tmp_path, stop):
     driver = run.start(jobs=2)
     assert any("2 for BeginTime" in line for line in driver.stderr)
     driver.send_signal(stop)
-    finish(driver, PATIENCE)
+    assert finish(driver, PATIENCE).returncode in (130, -signal.SIGKILL)
     if stop == signal.SIGKILL:
         eventually(lambda: not run.jobs())
     run.assert_tidy()

@@ -12,11 +12,11 @@ from typing import Annotated, Any, Literal, get_args
 import dask
 import yaml
 from dask.utils import parse_bytes
-from dask_jobqueue.slurm import SLURMJob
 from pydantic import ConfigDict, Field, PositiveInt, TypeAdapter, ValidationError
 
 from cvicube.core.names import unknown
 from cvicube.execution.clusters import ANY_LOOPBACK_PORT, LOOPBACK, WORKER_ENVIRONMENT, WORKER_SETTINGS
+from cvicube.execution.jobqueue import SLURMJob
 from cvicube.execution.slurm_commands import directives, option
 
 LEAST_MEGABYTES = 500  # a worker that compiles, and the process that watches it: benchmarks/worker_memory.py

@@ -52,9 +52,8 @@ def slurm_cluster(
     >>> with cvicube.slurm_cluster({"cores": 8, "memory": "16GB"}, jobs=10) as client:  # doctest: +SKIP
     ...     cube = cvicube.run("brun2007", store="results.zarr", client=client)
     """
-    from dask_jobqueue import SLURMCluster
-
     from cvicube.execution.address import scheduler_address
+    from cvicube.execution.jobqueue import SLURMCluster
     from cvicube.execution.profile import Profile
     from cvicube.execution.supervisor import Supervisor
 
