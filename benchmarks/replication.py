@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 import cvicube
 from cvicube.analysis import paper
@@ -30,7 +31,9 @@ def main(seeds, stores):
     cubes = {f"seed {seed}": run("brun2007", seed) for seed in seeds}
     runs = {name: paper.compare(cube) for name, cube in cubes.items()}
     printed = {f"printed, seed {seeds[0]}": paper.compare(run("brun2007-printed", seeds[0]))}
-    gaps = {name: paper.gaps(comparison) for name, comparison in (runs | printed).items()}
+    together = xr.concat(list(cubes.values()), "realization", data_vars="minimal", coords="minimal", compat="override")
+    comparisons = runs | {"together": paper.compare(together)} | printed
+    gaps = {name: paper.gaps(comparison) for name, comparison in comparisons.items()}
     overall = pd.DataFrame({name: table.loc["all"] for name, table in gaps.items()})
     show("Tables 8-13", overall)
     show("Mean gap", pd.DataFrame({name: table["mean gap"] for name, table in gaps.items()}))

@@ -1,7 +1,5 @@
 import json
-import os
 import re
-import shutil
 from html import unescape
 
 import numpy as np
@@ -77,17 +75,6 @@ def test_only_an_html_file_is_written(tmp_path):
     with pytest.raises(ValueError, match=r"must end in \.html"):
         write_report(ONE_MODEL, study)
     assert study.read_text() == "kept"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if chromium is None and os.environ.get("CI") != "true":
-        pytest.skip("Chromium is not on PATH")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="module")

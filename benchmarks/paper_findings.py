@@ -1,6 +1,6 @@
-"""The tables and the figure of docs/findings.md, from a store of the preset brun2007.
+"""The tables and the figure in docs/findings.md that come from a store of the preset brun2007.
 
-python benchmarks/findings.py results/brun2007.zarr [--figure docs/figures/three-questions.png]
+python benchmarks/paper_findings.py results/brun2007.zarr [--figure docs/figures/three-questions.png]
 """
 
 import argparse
@@ -19,7 +19,7 @@ TITLES = {"pooled": "Noise levels pooled (the paper)", "level": "At one noise le
 def main(store, figure):
     cube = cvicube.open_cube(store).compute()
     for external in (False, True):
-        overall = {question: ranking(cube, question, external=external) for question in QUESTIONS}
+        overall = {question: ranking(cube, question, external=external) for question in QUESTIONS if question != "k"}
         table = pd.DataFrame({question: result.value.to_series() for question, result in overall.items()})
         table["beats random"] = (ranking(cube, "regret", "model", external).gain_low > 0).sum("model").to_series()
         print(table.sort_values("regret").round(3).to_string())
