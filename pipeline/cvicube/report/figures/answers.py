@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
+from matplotlib.artist import setp
 from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from cvicube.analysis import QUESTIONS, summary
@@ -54,13 +56,16 @@ def ranking(ranked: xr.Dataset, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def by_factor(result: xr.Dataset, ax: Axes | None = None) -> Axes:
-    """Draw a summary by one factor: a row for each index, and a column for each level. Darker is better."""
+def by_factor(result: xr.Dataset, ax: Axes | None = None, norm: Normalize | None = None) -> Axes:
+    """Draw a summary by one factor: a row for each index, and a column for each level. Darker is better.
+
+    Panels that are given the same `norm` share their scale of colours.
+    """
     if result["value"].ndim != 2:
         raise ValueError(f"the summary spans {', '.join(map(str, result['value'].dims))}; leave index and one factor")
     colors = style.SEQUENTIAL + "_r" * result.attrs["greater_is_better"]
     shown = "{x:.0%}" if result.attrs["question"] == "k" else "{x:.2f}"
-    ax = _heatmap(result["value"], ax, _measure(result), shown, cmap=colors)
+    ax = _heatmap(result["value"], ax, _measure(result), shown, cmap=colors, norm=norm)
     ax.set_xlabel(style.plain(next(dim for dim in result["value"].dims if dim != "index")))
     return ax
 
@@ -80,7 +85,9 @@ def _heatmap(values: xr.DataArray, ax: Axes | None, measure: str, shown: str, **
         text, color = "n/a" if np.isnan(value) else shown.format(x=value), "white" if is_dark else style.INK
         ax.text(column, row, text, color=color, ha="center", va="center", fontsize=style.SMALL - 1)
     names = [style.short(label(name)) for name in table.columns]
-    ax.set_xticks(range(columns), names, rotation=45, ha="right", rotation_mode="anchor")
+    ax.set_xticks(range(columns), names)
+    if max(map(len, names)) > 5:
+        setp(ax.get_xticklabels(), rotation=45, ha="right", rotation_mode="anchor")
     ax.set_yticks(range(rows), map(style.short, table.index))
     ax.set_facecolor(style.FAINT)
     ax.figure.colorbar(image, ax=ax, label=measure, format=shown, shrink=0.6)
