@@ -87,19 +87,20 @@ def our_seconds(study, indices):
 
 def scikit_learn_seconds(sets):
     start = time.process_time()
-    for X in sets:
+    for X, truth in sets:
         trees = [linkage(X, method) for method in LINKAGES]
         for k in KS:
             for labels in [KMeans(k, n_init=10).fit_predict(X), *(fcluster(tree, k, "maxclust") for tree in trees)]:
                 for function in SCIKIT_LEARN.values():
                     function(X, labels)
+                metrics.adjusted_rand_score(truth[truth >= 0], labels[truth >= 0])
     return (time.process_time() - start) / (len(sets) * PARTITIONS)
 
 
 def cluster_crit_seconds(sets, rscript):
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, f"{number}.txt") for number in range(len(sets))]
-        for file, X in zip(files, sets, strict=True):
+        for file, (X, _) in zip(files, sets, strict=True):
             np.savetxt(file, X)
         Path(folder, "script.R").write_text(R_SCRIPT)
         lists = [",".join(map(str, words)) for words in (files, KS, CLUSTER_CRIT.values())]
@@ -109,13 +110,13 @@ def cluster_crit_seconds(sets, rscript):
 def compare(study, rscript):
     models = np.random.default_rng().choice(study.models, SAMPLED_MODELS, replace=False)
     study = study.replace(models=list(models), realizations=SAMPLED_REALIZATIONS)
-    sets = [draw(study, model, 0, 0)[0].points.X for model in range(SAMPLED_MODELS)]
+    sets = [(splits.points.X, truth) for splits, truth in (draw(study, m, 0, 0) for m in range(SAMPLED_MODELS))]
     scikit_learn_seconds(sets[:1])
-    peers = {"scikit-learn": (SCIKIT_LEARN, scikit_learn_seconds(sets))}
+    peers = {"scikit-learn": ([*SCIKIT_LEARN, "adjusted_rand"], scikit_learn_seconds(sets))}
     if rscript:
         peers["clusterCrit"] = CLUSTER_CRIT, cluster_crit_seconds(sets, rscript)
-    everything = our_seconds(study, INTERNAL)
-    header("script on", "shared indices", "script, ms", "cvicube, ms", "ratio", f"with cvicube's {len(INTERNAL)}")
+    everything = our_seconds(study, [*INTERNAL, "adjusted_rand"])
+    header("script on", "shared indices", "script, ms", "cvicube, ms", "ratio", "ratio with every index")
     for peer, (shared, theirs) in peers.items():
         ours = our_seconds(study, shared)
         ratios = f"{theirs / ours:.0f}x", f"{theirs / everything:.1f}x"

@@ -14,7 +14,7 @@ import cvicube
 from cvicube.analysis import picked_k
 from cvicube.core.status import Status
 from cvicube.study import Study, draw
-from cvicube.study.file import as_toml
+from cvicube.study.writing import as_toml
 from toy_studies import as_index, assert_same, blobs, by_x, compute, toy, width
 
 

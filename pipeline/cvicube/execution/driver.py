@@ -15,7 +15,7 @@ from cvicube.execution.pool import WorkersDying, timed
 from cvicube.execution.progress import Progress, note
 from cvicube.execution.retrying import GIVEN_UP, completed
 from cvicube.store import Memory, Store, open_store
-from cvicube.study import Block, Results, Study
+from cvicube.study import Block, Cursor, Results, Study
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -129,11 +129,11 @@ def _through(client: "Client", evaluator: Evaluator, plan: Plan, progress: Progr
             plan.has_crashed |= has_crashed
             yield block, results
     if given_up:
-        study, (model, sigma2, (realization,), (algorithm,), _) = evaluator.study, given_up[0]
+        study, first = evaluator.study, given_up[0]
+        cell = Cursor([first.realizations[0], first.algorithms[0], Cursor.NONE]).describe(study, first)
         raise WorkersDying(
             f"{len(given_up):,} of {study.cells:,} cells lost their worker each time, and are still pending; they may "
-            f"need more time or memory. The first is algorithm {study.algorithms[algorithm].name} of model "
-            f"{study.models[model].name} (sigma2 {study.sigma2[sigma2]:g}, realization {realization})"
+            f"need more time or memory. The first is {cell}"
         )
 
 

@@ -21,7 +21,7 @@ from cvicube.models.gaussian import Size, Variance
 
 Names = str | list[str]
 
-_OWN_PARAMETERS = "path labels noise_label ignore_class partitions metric size variance use_matrix".split()  # noqa: SIM905
+_OWN = {"path", "labels", "noise_label", "ignore_class", "partitions", "metric", "size", "variance", "use_matrix"}
 
 
 def labelled(
@@ -57,7 +57,7 @@ def labelled(
     file's name. Rows of `noise_label` are clustered and scored but are no class, and those of `ignore_class` are left
     out. `use_matrix` is the `use` of `read_table`, and the parameters after it are that function's too.
     """
-    options = {key: value for key, value in locals().items() if key not in _OWN_PARAMETERS}
+    options = {key: value for key, value in locals().items() if key not in _OWN}
     from cvicube.files import read_table
 
     stem, metric = path.name.partition(".")[0], metric_named(metric)

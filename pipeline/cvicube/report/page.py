@@ -27,7 +27,8 @@ from cvicube.report.formats import TextTable, numbers
 from cvicube.report.paper_tables import comparison_tables
 from cvicube.report.tables import results, scale_of, tables, with_overall
 from cvicube.study import DIMS, Study
-from cvicube.study.file import PRESETS, as_toml
+from cvicube.study.file import PRESETS
+from cvicube.study.writing import as_toml
 
 MAX_MODELS_DRAWN = 12
 MAX_LINES = 14

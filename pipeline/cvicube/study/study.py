@@ -17,7 +17,8 @@ from cvicube.core.names import unknown
 from cvicube.indices import Index
 from cvicube.models import FileModel, Model
 from cvicube.study.entries import given, given_partitions, indices_of, models_of, with_standard_errors
-from cvicube.study.file import entry_of, is_plain, preset_path, read_study_file, relative_to
+from cvicube.study.file import preset_path, read_study_file, relative_to
+from cvicube.study.writing import entry_of, is_plain
 
 DIMS = ("model", "sigma2", "realization", "algorithm", "index")
 AXES = {"models": "model", "algorithms": "algorithm", "indices": "index"}
