@@ -63,7 +63,6 @@ def run(
     from cvicube.execution import fill
     from cvicube.execution.driver import check_time_limit
     from cvicube.execution.estimate import estimate, rehearse
-    from cvicube.execution.profile import Profile
     from cvicube.store import open_store
     from cvicube.study import Study
 
@@ -71,13 +70,14 @@ def run(
     rehearse(Path(study), time_limit)
     changes = {"realizations": realizations, "seed": seed}
     chosen = Study.load(study).replace(**{key: value for key, value in changes.items() if value is not None})
-    script = Profile.load(slurm).preview() if slurm else None
+    script = _job_script(slurm) if slurm else None
     if dry_run:
         return _print_cost(chosen, estimate(chosen, output, retry_failed, recompute or (), time_limit), script)
     if output is None:
         raise ValueError("say where the results go, as in: -o results.zarr")
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
     again = "the same command"
     try:
         with open_store(output, chosen, retry_failed, recompute or ()) as store:
@@ -139,6 +139,12 @@ def drop(
     from cvicube.store import drop
 
     print(f"{store}: dropped {', '.join(drop(store, names))}")
+
+
+def _job_script(profile: Path) -> str:
+    from cvicube.execution.profile import Profile
+
+    return Profile.load(profile).preview()
 
 
 def _print_cost(study: "Study", cost: "Estimate", script: str | None) -> None:
