@@ -8,6 +8,7 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from typer.testing import CliRunner
@@ -121,3 +122,14 @@ def test_the_command_saves_labels_and_a_report(tmp_path):
     assert printed["k"] == 3 and saved.index[1] == "s1" and same_partition(saved["cluster"], truth)
     assert [row["pac"] for row in printed["table"]] == pytest.approx(consensus(X, **QUICK).pac.tolist())
     assert "Monti" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("algorithm", ["kmeans", "average"])
+def test_wide_data_is_judged_as_its_principal_scores_are(algorithm):
+    rng, truth = np.random.default_rng(0), np.arange(40) % 2
+    noise = rng.normal(size=(40, 300)) * np.linspace(2, 0.5, 300)
+    assert consensus(noise, algorithm, **QUICK).k == 1
+    X = noise + rng.normal(0, 0.8, (2, 300))[truth]
+    wide, narrow = (consensus(one, algorithm, **QUICK) for one in (X, PCA(39).fit_transform(X)))
+    assert same_partition(wide.labels, truth)
+    np.testing.assert_allclose(wide.judgement.halves.instability[0], narrow.judgement.halves.instability[0], atol=0.02)

@@ -1,10 +1,12 @@
 """Which k is more stable than it would be in one population with the data's covariance, as M3C asks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from cvicube.analysis.consensus.partition import least_cluster
 from cvicube.analysis.consensus.scheme import Scheme
@@ -14,8 +16,9 @@ from cvicube.core.seeds import rng_for, seed_for
 from cvicube.execution.spreading import spread
 from cvicube.geometry import Points
 from cvicube.geometry.consensus import STEPS, CoClustering, Short
+from cvicube.geometry.embedding import classical_scaling
 from cvicube.models import Model
-from cvicube.models.nulls import gaussian_null
+from cvicube.models.nulls import gaussian_null, rotations
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -28,6 +31,7 @@ _FLOOR = 0.05  # instabilities well below this count as equally good
 _LEAST_SPREAD = 0.25  # of the references' log instabilities, so that a k at which they all agree does not dominate
 _SIGNED_METRICS = ("euclidean", "sqeuclidean", "seuclidean", "mahalanobis", "minkowski", "cityblock", "chebyshev")
 _SIGNED_METRICS += ("cosine", "abs_cosine", "correlation", "abs_correlation", "spearman")
+_BY_DISTANCE = ("kmeans", "pam", "single", "complete", "average", "ward", "leiden")
 
 
 class Steadiness(NamedTuple):
@@ -76,18 +80,40 @@ class Judgement:
 
 def judge(points: Points, scheme: Scheme, references: int, client: "Client | None" = None) -> Judgement:
     """Put the data and each reference through the same resampling."""
-    points, scheme = points.replace(graph=None), replace(scheme, resamples=RESAMPLES, share=SHARE)
+    scheme = replace(scheme, resamples=RESAMPLES, share=SHARE)
     if points.is_sparse or points.metric not in _SIGNED_METRICS:
         # A Gaussian draw is not a count or a category, so both sides are judged in coordinates from scaling.
         points, scheme = points.embedded(), replace(scheme, feature_share=1.0)
-    null = gaussian_null(points.X)
-    rows = spread(partial(_judged, points, null, scheme), range(references + 1), client, "references")
+    if _sees_only_distances(scheme) and points.metric == "euclidean" and points.d > points.n:
+        points = Points(classical_scaling(points, points.n))  # the same distances, in fewer coordinates
+        null: Callable[[Generator], Floats] = partial(_rotated, points.X)
+    else:
+        null = partial(_drawn, gaussian_null(points.X))
+    rows = spread(
+        partial(_judged, points.replace(graph=None), null, scheme), range(references + 1), client, "references"
+    )
     return Judgement(Steadiness(*map(np.array, zip(*rows, strict=True))))
 
 
-def _judged(points: Points, null: Model, scheme: Scheme, draw: int) -> Steadiness:
+def _sees_only_distances(scheme: Scheme) -> bool:
+    return (
+        scheme.feature_share == 1
+        and scheme.algorithm.family in _BY_DISTANCE
+        and "metric" not in scheme.algorithm.params
+    )
+
+
+def _rotated(scores: Floats, rng: Generator) -> Floats:
+    return rotations(scores, 1, rng)[0]
+
+
+def _drawn(model: Model, rng: Generator) -> Floats:
+    return model.draw(1.0, rng)[0]
+
+
+def _judged(points: Points, null: Callable[[Generator], Floats], scheme: Scheme, draw: int) -> Steadiness:
     if draw:
-        points = points.replace(values=null.draw(1.0, rng_for(scheme.seed, "reference", draw))[0])
+        points = points.replace(values=null(rng_for(scheme.seed, "reference", draw)))
     scheme = replace(scheme, seed=seed_for(scheme.seed, "judged", draw))
     return Steadiness.of(np.concatenate([scheme.cluster(points, batch) for batch in scheme.batches(points)], axis=1))
 
