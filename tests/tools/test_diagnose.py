@@ -1,6 +1,7 @@
 """`diagnose`, in Python and on the command line."""
 
 import json
+import tracemalloc
 
 import anndata
 import numpy as np
@@ -16,8 +17,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from typer.testing import CliRunner
 
-from cvicube import diagnose, local_cluster
+from cvicube import algorithm, diagnose, local_cluster
 from cvicube.cli import app
+from cvicube.geometry import Partition, Points
 from cvicube.tools.diagnosis import diagnosing, resampling
 from point_sets import fit, same_partition
 from r_values import R
@@ -186,6 +188,16 @@ def test_many_points_are_judged_from_samples_that_keep_a_rare_cluster(monkeypatc
     found = diagnose(X, labels, "kmeans", resamples=20, max_points=500)
     assert same_partition(found.labels, truth) and found.clusters["verdict"][4] == "holds"
     assert found.points["confidence"].notna().all() and 500 <= found.points["silhouette"].count() < 550
+
+
+def test_a_sample_is_clustered_without_the_distances_of_all_the_points():
+    X, truth = groups(6_000, 60)
+    diagnose(X[:90], truth[:90], "average", resamples=2)
+    tracemalloc.start()
+    resampling.resample(Partition(Points(X), truth), algorithm("average"), 2, 500, 0, None)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * len(X) ** 2 / 2
 
 
 def test_workers_give_the_same_result():

@@ -53,7 +53,12 @@ class _Resampler:
         rows = self.rows(resample) if rows is None else rows
         scheme = Scheme(self.algorithm, [min(self.algorithm.k or self.k, len(rows))], 1, 1.0, 1.0, self.seed)
         try:
-            return scheme.labels(self.points, rows[None], first=resample)[0, 0]
+            if self.size is None:
+                return scheme.labels(self.points, rows[None], first=resample)[0, 0]
+            # A sample is clustered as a data set of its own, or the distances of all the points might be kept.
+            found = np.full(self.points.n, -1, np.int16)
+            found[rows] = scheme.labels(self.points.subset(rows), np.arange(len(rows))[None], first=resample)
+            return found
         except (OSError, MemoryError):
             raise
         except Exception as problem:

@@ -149,8 +149,8 @@ class Diagnosis(Result):
                 )
             elif is_poor:
                 notes.append(
-                    f"{resampled.algorithm} does not give these labels: it has {agreement} with them. So stability may "
-                    "be too low. Check its parameters."
+                    f"{resampled.algorithm} does not give these labels again: it has {agreement} with them. Either "
+                    "they are unstable, or it had other parameters and their stability is understated."
                 )
             if resampled.rows:
                 notes.append(f"Each resample holds {resampled.rows:,} points, so a rare cluster may look unstable.")
