@@ -12,7 +12,6 @@ dependencies:
   - dask-core
   - dask-jobqueue
   - distributed
-  - filelock
   - jinja2
   - jupyterlab
   - matplotlib-base
@@ -20,6 +19,7 @@ dependencies:
   - numpy
   - openpyxl
   - pandas
+  - platformdirs
   - psutil
   - pyarrow
   - pydantic
