@@ -74,7 +74,7 @@ class Site:
         self.now += seconds
 
     def watch(self, seconds, meanwhile=lambda: None):
-        """Run the supervisor's own loop for so long, and raise its verdict."""
+        """Run the supervisor's own loop for so long, and raise its failure."""
         end = self.now + seconds
 
         def wait(pause):
@@ -84,8 +84,8 @@ class Site:
 
         self.supervisor._closing.wait = wait
         self.supervisor._watch()
-        if self.supervisor.verdict:
-            raise self.supervisor.verdict
+        if self.supervisor.failure:
+            raise self.supervisor.failure
 
     def work(self, number):
         self.jobs[number].state = "RUNNING"

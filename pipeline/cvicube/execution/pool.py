@@ -50,7 +50,7 @@ class Pool:
         self.workers = 1
         """The number of tasks that the cluster can run at once. Never 0, so that one awaits the next worker."""
         self._news: SimpleQueue[tuple[str, bool]] = SimpleQueue()
-        self._next_census, self._next_complaint = 0.0, monotonic() + PATIENCE_SECONDS
+        self._next_count, self._next_note = 0.0, monotonic() + PATIENCE_SECONDS
 
     def __enter__(self) -> Self:
         self._check_connection()
@@ -104,7 +104,7 @@ class Pool:
             raise ConnectionError("the Dask scheduler has gone, or has cancelled the work") from None
         finally:
             future.release()
-        self._next_census = 0.0
+        self._next_count = 0.0
         return Outcome(item, lost=True)
 
     def _hear(self, event: tuple[float, Any]) -> None:
@@ -135,20 +135,20 @@ class Pool:
             if ended[0].result:
                 raise ValueError(f"a worker cannot import the work: {ended[0].result}")
             if not ended[0].lost:
-                self._next_census = 0.0
+                self._next_count = 0.0
                 return self._count_workers()
         raise WorkersDying("workers keep dying as they start; they may need more memory")
 
     def _count_workers(self) -> None:
         now = monotonic()
-        if now >= self._next_census:
+        if now >= self._next_count:
             threads = self.client.scheduler_info(n_workers=0)["total_threads"]
-            self.workers, self._next_census = max(1, threads), now + TICK_SECONDS
+            self.workers, self._next_count = max(1, threads), now + TICK_SECONDS
             if threads:
-                self._next_complaint = now + PATIENCE_SECONDS
-        if now >= self._next_complaint:
+                self._next_note = now + PATIENCE_SECONDS
+        if now >= self._next_note:
             note("Waiting for a worker to connect.")
-            self._next_complaint = now + 30 * PATIENCE_SECONDS
+            self._next_note = now + 30 * PATIENCE_SECONDS
 
     def _check_connection(self) -> None:
         if self.client.status != "running":

@@ -88,10 +88,10 @@ class Profile:
         names = option(self.preview(), "M", "clusters?") or variable
         return [name for name in names.split(",") if name not in ("", "all")]
 
-    @property
-    def request(self) -> str:
+    def __str__(self) -> str:
         asked = "cores", "job_cpu", "memory", "job_mem", "walltime", "queue", "account"
-        return ", ".join(f"{key} {self.job[key]}" for key in asked if key in self.job)
+        request = ", ".join(f"{key} {self.job[key]}" for key in asked if key in self.job)
+        return f"the profile's job ({request})"
 
     def preview(self) -> str:
         return self.script("tls://SCHEDULER:PORT", self.shared / ".run")

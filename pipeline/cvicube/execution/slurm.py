@@ -79,8 +79,8 @@ def slurm_cluster(
         try:
             yield client
         except Exception as error:
-            if supervisor.verdict:
-                raise supervisor.verdict from None
+            if supervisor.failure:
+                raise supervisor.failure from None
             if isinstance(error, WorkersDying):
                 raise WorkersDying(f"{error}. {supervisor.latest_log()}") from None
             raise
@@ -100,7 +100,7 @@ def _check(profile: "Profile") -> None:
             note(f"SLURM: {error}. Trying again.")
             time.sleep(pause)
         except slurm.SlurmError as error:
-            raise ValueError(f"SLURM refuses the profile's job ({profile.request}): {error}") from None
+            raise ValueError(f"SLURM refuses {profile}: {error}") from None
     if variables := sorted(name for name in os.environ if name.startswith("SBATCH_")):
         note(f"{', '.join(variables)} from the environment will apply only where the job script is silent.")
 

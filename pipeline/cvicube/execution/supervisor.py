@@ -70,7 +70,7 @@ class _Activity(SchedulerPlugin):
 
 
 class Supervisor:
-    """While open, keeps `count` jobs in the queue. If that is futile, sets `verdict` and closes the client.
+    """While open, keeps `count` jobs in the queue. If that is futile, sets `failure` and closes the client.
 
     A job keeps its place until SLURM lists it as ended, or has accepted its cancellation.
     """
@@ -78,7 +78,7 @@ class Supervisor:
     def __init__(self, profile: Profile, count: int, client: Client, folder: Path) -> None:
         self.profile, self.count, self.client, self.folder = profile, count, client, folder
         self.jobs: dict[JobId, _Job] = {}
-        self.verdict: Exception | None = None
+        self.failure: Exception | None = None
         self.activity = _Activity()
         self._clusters = set(profile.clusters)
         self._submissions: deque[float] = deque(maxlen=SUBMISSIONS * count)
@@ -134,8 +134,8 @@ class Supervisor:
             looks.append(monotonic())
             try:
                 has_acted = self.step()
-            except Exception as verdict:
-                self.verdict = verdict
+            except Exception as failure:
+                self.failure = failure
                 self.client.close()
                 return
             pause = SHORTEST_PAUSE if has_acted else min(LONGEST_PAUSE, max(SHORTEST_PAUSE, 2 * pause))
@@ -148,7 +148,7 @@ class Supervisor:
             return self._replenish() or has_cancelled
         except SlurmError as error:  # the controller may be down for a while, or the user's queue full
             if not self._submissions and not isinstance(error, NoAnswer):
-                raise ValueError(f"SLURM refuses the profile's job ({self.profile.request}): {error}") from None
+                raise ValueError(f"SLURM refuses {self.profile}: {error}") from None
             self._say(f"SLURM: {error}. Trying again.")
             return False
 
@@ -230,8 +230,7 @@ class Supervisor:
         """Raise if no job will ever start, and otherwise say what is being waited for."""
         for cluster, listing in {(id.cluster, listing) for id, listing in pending.items()}:
             if len(pending) == len(self.jobs) and _is_hopeless(cluster, listing):
-                job = f"the profile's job ({self.profile.request})"
-                raise ValueError(f"SLURM will never start {job}, which is beyond a limit: {listing.reason}")
+                raise ValueError(f"SLURM will never start {self.profile}, which is beyond a limit: {listing.reason}")
         if reasons := Counter(listing.reason for listing in pending.values() if listing.reason != "None"):
             self._say(f"SLURM jobs pending: {', '.join(f'{n} for {reason}' for reason, n in sorted(reasons.items()))}")
         for id, job in self.jobs.items():
