@@ -171,7 +171,7 @@ def test_an_anndata_is_clustered_on_its_graph_and_marked_by_its_genes(tmp_path):
         data.obsp["connectivities"] = graph + graph.T
         data.write_h5ad(tmp_path / "cells.h5ad")
     found = diagnose(data, "leiden", "leiden", resamples=5, max_points=100)
-    assert list(found.clusters.index.map(str)) == ["0", "2", "10"] and found.points.index.equals(cells.index)
+    assert list(found.clusters.index) == ["0", "2", "10"] and found.points.index.equals(cells.index)
     assert found.clusters["stability"].min() > 0.8 and "bootstrap samples, clustered by leiden" in found.method
     printed = json.loads(command(tmp_path / "cells.h5ad", "--labels", "leiden", "--resamples", 0, "-f", "json").stdout)
     for markers in found.clusters["markers"], [row["markers"] for row in printed["clusters"]]:

@@ -23,7 +23,7 @@ Group = tuple[int, ...]  # of clusters
 
 FLAT = 12**0.5  # the separation of the two halves of a uniform segment
 DRAWS, GAP_LEVEL = 99, 0.02
-_ONE_POPULATION = 0.2  # the p-value of all the points, above which only a rare group can be distinct
+ONE_POPULATION = 0.2  # the p-value of all the points, above which only a rare group can be distinct
 _RARE = 0.1  # of the points
 _LEAST_SEPARATION = 2.0  # below it the line between the means says nothing, as with two rings
 _SAME_MEAN = 1e-24  # a squared distance, among coordinates of at most 1
@@ -112,7 +112,7 @@ class Merger:
 
     @cached
     def is_one_population(self) -> bool:
-        return verdict(self.whole.points).pvalue > _ONE_POPULATION
+        return verdict(self.whole.points).pvalue > ONE_POPULATION
 
     def pair(self, a: Group, b: Group) -> Pair:
         return self._pair(*sorted([a, b]))

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _UNSTABLE = 0.6  # the mean Jaccard similarity below which, by fpc's manual, a cluster should not be trusted
 _POOR_AGREEMENT = 0.7
 _MARKERS, _SHOWN_MARKERS, _DRAWN_MARKERS = 10, 3, 40
-_NAMED = 10  # clusters or groups in a sentence
+_NAMED = 20  # clusters or groups in a sentence
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,12 +110,13 @@ class Diagnosis(Result):
             sentences = [f"{every} clusters hold: each is distinct from its nearest, and none hides a split."]
         elif self.k == 1 and groups:
             sentences = [f"No cluster holds: {_listed(groups[0], ' + ')} are not distinct, and merge into one."]
+        elif groups:
+            joined = _listed((" + ".join(map(str, group)) for group in groups), "; ")
+            sentences = [f"The {total} clusters come to {self.k}, as these are not distinct: {joined}."]
+            sentences += [f"Holding as they are: {_listed(holding)}."] * bool(holding)
         else:
-            sentences = [f"Of {total} clusters, {len(holding) or 'none'} hold{'s' * (len(holding) < 2)}"]
-            sentences[0] += f": {_listed(holding)}." if holding else "."
-            if groups:
-                joined = _listed((" + ".join(map(str, group)) for group in groups), "; ")
-                sentences.append(f"These are not distinct, and merging them leaves {self.k}: {joined}.")
+            count = f"Of {total} clusters, {len(holding) or 'none'} hold{'s' * (len(holding) < 2)}"
+            sentences = [f"{count}: {_listed(holding)}." if holding else f"{count}."]
         table = self.clusters
         remarks = {
             "Hiding a split": table.index[table["split"]],
@@ -167,10 +168,11 @@ class Diagnosis(Result):
             )
         return (
             f"Two clusters were distinct if they were better separated than the best 2-means cut of {merging.DRAWS} "
-            f"uniform clouds with their covariance (p ≤ {merging.GAP_LEVEL}), or if they shared few nearest neighbours "
-            f"and a test that sees no labels found more than one population in their points (p ≤ {rule.level}). Others "
-            "were merged, the most overlapping first. A cluster hid a split if that test found several populations "
-            f"in it (p ≤ {LEVEL} after Bonferroni's correction) and its pieces were distinct.{stability}"
+            f"uniform clouds with their covariance (p ≤ {merging.GAP_LEVEL}), if they shared no nearest neighbours, or "
+            "if they shared few and a test that sees no labels found more than one population in their points "
+            f"(p ≤ {rule.level}). Others were merged, the most overlapping first, as were all but rare ones if that "
+            f"test gave p > {merging.ONE_POPULATION} on the whole. A cluster hid a split if the test found several "
+            f"populations in it (p ≤ {LEVEL} after Bonferroni's correction) and its pieces were distinct.{stability}"
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -201,6 +203,9 @@ class Diagnosis(Result):
         from cvicube.report.figures.diagnosis import marker_effects
 
         figures = super().figures()
+        if self._groups and self.k > 1:
+            merged = self._overview_of(np.array([case.joins for case in self.cases])[self.labeling.labels])
+            figures[f"The clusters after merging{merged.scope}."] = merged.scatter
         if len(self.markers):
             best = self._strongest(int(np.clip(_DRAWN_MARKERS // len(self.cases), 1, _MARKERS)))
             drawn = self.effects.iloc[self._order, pd.unique(np.concatenate(best))]
@@ -211,11 +216,18 @@ class Diagnosis(Result):
     @cached
     def _overview(self) -> "Overview":
         """The pictures show the labels as they were given, which the tables are about."""
+        return self._overview_of(self.labeling.labels)
+
+    def _overview_of(self, clusters: Ints) -> "Overview":
+        """It is given the clusters' places in the table, so that it keeps their order, and then told their names."""
         from cvicube.report.overview import Overview
 
-        labels = np.full(len(self.given), -1, object)
-        labels[self._kept] = self.given[self._kept]
-        return Overview(labels, self.space, self.request.seed)
+        places = np.full(len(self.given), -1)
+        places[self._kept] = np.argsort(self._order)[clusters]
+        overview = Overview(places, self.space, self.request.seed)
+        names = self.clusters.index
+        overview.names, overview.sizes.index = names[overview.names], names[overview.sizes.index]
+        return overview
 
     @cached
     def _kept(self) -> Ints:
