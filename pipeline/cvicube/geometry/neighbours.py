@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ class Neighbours(NamedTuple):
 
 def search(points: "Points", count: int) -> Neighbours:
     def one_part(strips: Iterator[Strip]) -> list[Neighbours]:
-        return [in_strip(strip, count) for strip in strips]
+        return list(map(partial(in_strip, count=count), strips))
 
     return joined(neighbours for part in in_parts(points, one_part) for neighbours in part)
 

@@ -43,8 +43,8 @@ class Means(NamedTuple):
 def summarise(points: Points, labels: Ints, k: int) -> Pairs:
     def one_part(strips: Iterator[Strip]) -> tuple[Floats, Floats]:
         tables = _nothing_yet(k)
-        found = [_add_strip(strip.distances, strip.column, labels[strip.rows], *groups, tables) for strip in strips]
-        return np.hstack(found), tables
+        found = map(lambda strip: _add_strip(*strip[:2], labels[strip.rows], *groups, tables), strips)
+        return np.concatenate(list(found), axis=1), tables
 
     groups = _group(labels, k)
     if points.n <= 1_000:
@@ -52,9 +52,8 @@ def summarise(points: Points, labels: Ints, k: int) -> Pairs:
         p = _add_strip(points.padded_distances, 0, labels, *groups, c)
     else:
         by_point, by_cluster = zip(*in_parts(points, one_part, most=_TABLE_VALUES // k**2), strict=True)
-        p, c = np.hstack(by_point), by_cluster[0]
-        for other in by_cluster[1:]:
-            c = np.array([combine(*pair) for combine, *pair in zip(_COMBINE, c, other, strict=True)])
+        p, each = np.concatenate(by_point, axis=1), np.stack(by_cluster, axis=1)
+        c = np.array([combine.reduce(tables) for combine, tables in zip(_COMBINE, each, strict=True)])
     return Pairs(p[0], p[1], p[2], p[3], p[4], c[0], c[1], c[2], c[3], c[4])
 
 

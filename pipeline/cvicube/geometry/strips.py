@@ -22,7 +22,7 @@ T = TypeVar("T")
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]]
 
 # Parts follow from the input, not from the number of threads, so sums are added in the same order on every machine.
-_LEAST_PARTS = 32
+_LEAST_PARTS, _LEAST_PAIRS = 32, 600_000  # enough parts for many cores, if each then has so many pairs
 _PART_COST = 4e9  # about half a second, in features of a Euclidean distance
 _map: ContextVar[Map | None] = ContextVar("map", default=None)
 
@@ -56,11 +56,14 @@ def strips(points: "Points") -> Iterable[Strip]:
 def in_parts(
     points: "Points", visit: Callable[[Iterator[Strip]], T], rows: Ints | None = None, most: int = 10_000
 ) -> list[T]:
-    """Divide the rows, by default all, into at `most` so many parts, and visit each part's strips in parallel."""
+    """Divide the rows, by default all, into at `most` so many parts, and visit each part's strips in parallel.
+
+    A visit that maps over its strips frees each before the next is made, which then reuses its place in the cache.
+    """
     n, from_matrix = points.n, rows is None and points.prefers_matrix
     rows = np.arange(n) if rows is None else rows
     cost = len(rows) * n * (10 + points.form.cost)
-    count = 1 if len(rows) * n <= 1_000_000 else max(1, min(most, max(_LEAST_PARTS, int(cost / _PART_COST))))
+    count = max(1, min(most, max(min(_LEAST_PARTS, len(rows) * n // _LEAST_PAIRS), int(cost / _PART_COST))))
     step = -(-len(rows) // (count * WIDTH)) * WIDTH
     parts = [rows[start : start + step] for start in range(0, len(rows), step)]
     if from_matrix:
