@@ -1,15 +1,21 @@
 """Each algorithm beside its fastest peer, on one thread: in this process, and on a Dask worker."""
 
+import time
 import warnings
 
 import fastcluster
 import genieclust
+import igraph
+import kmedoids
+import numpy as np
 import skfuzzy
 from minisom import MiniSom
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN, KMeans, kmeans_plusplus
+from sklearn.metrics import pairwise_distances
 from sklearn.mixture import GaussianMixture
+from sklearn.neighbors import kneighbors_graph
 from threadpoolctl import threadpool_limits
 
 import cvicube
@@ -43,6 +49,16 @@ def fuzzy(X, k):
     skfuzzy.cmeans(X.T, k, 2, 1e-3 * closeness.size**0.5, 10_000, init=closeness / closeness.sum(axis=0))
 
 
+def faster_pam(X, k):
+    kmedoids.fasterpam(pairwise_distances(X), k, n_cpu=1)
+
+
+def leiden(X, k):
+    """The graph has no weights, which spares the peer their cost."""
+    graph = igraph.Graph(len(X), np.transpose(kneighbors_graph(X, 14).nonzero()))
+    graph.simplify().community_leiden("modularity", n_iterations=2)
+
+
 def mixture(covariance):
     return {
         "scikit-learn": lambda X, k: GaussianMixture(k, covariance_type=covariance, tol=5e-5, max_iter=10_000).fit(X)
@@ -50,27 +66,29 @@ def mixture(covariance):
 
 
 # name: (our parameters, peers doing the same work)
-CONTESTS = {
+CASES = {
     "kmeans": ({}, {"scikit-learn": lambda X, k: KMeans(k, n_init=10).fit(X)}),
     "fuzzy_cmeans": ({}, {"scikit-fuzzy": fuzzy}),
     "som": ({}, {"MiniSom": minisom}),
     "em spherical": ({"starts": 1}, mixture("spherical")),
     "em full": ({"starts": 1, "covariance": "full"}, mixture("full")),
     **{method: ({}, linkage_peers(method)) for method in ("single", "complete", "average", "ward")},
+    "pam": ({"starts": 1, "init": "random"}, {"kmedoids": faster_pam}),
+    "leiden": ({}, {"igraph": leiden}),
     "dbscan (wrapped)": ({"eps": 3.0}, {"scikit-learn": lambda X, k: DBSCAN(eps=3.0).fit_predict(X)}),
 }
 
 
-def ratio(contest, n, d, k):
+def ratio(case, n, d, k):
     """Return how many times faster than the fastest peer, and that peer. Iterations vary, so three inputs add up."""
-    params, peers = CONTESTS[contest]
-    ours, totals = cvicube.algorithm(contest.split()[0], **params), dict.fromkeys(["cvicube", *peers], 0.0)
+    params, peers = CASES[case]
+    ours, totals = cvicube.algorithm(case.split()[0], **params), dict.fromkeys(["cvicube", *peers], 0.0)
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        for seed in range(1 if "fastcluster" in peers or contest == "som" else 3):
+        for seed in range(1 if "fastcluster" in peers or case == "som" else 3):
             X, _ = blobs(n, d, k)
             contenders = {name: lambda peer=peer, X=X: peer(X, k) for name, peer in peers.items()}
             contenders["cvicube"] = lambda X=X, seed=seed: ours.fit(Splits(Points(X), seed).whole, k)
-            for name, seconds in best_seconds(contenders, budget=0.1).items():
+            for name, seconds in best_seconds(contenders, 0.1, time.process_time).items():
                 totals[name] += seconds
     fastest = min(peers, key=totals.get)
     return totals[fastest] / totals["cvicube"], fastest
@@ -79,11 +97,11 @@ def ratio(contest, n, d, k):
 def main():
     header("algorithm", "fastest peers", *(f"n = {n:,}, d = {d:,}, k = {k}" for n, d, k in SIZES))
     with cvicube.local_cluster(1) as client:
-        for contest in CONTESTS:
-            here = [ratio(contest, *size) for size in SIZES]
-            there = [client.submit(ratio, contest, *size).result() for size in SIZES]
+        for case in CASES:
+            here = [ratio(case, *size) for size in SIZES]
+            there = [client.submit(ratio, case, *size).result() for size in SIZES]
             cells = (f"{a:.1f}x ({b:.1f}x)" for (a, _), (b, _) in zip(here, there, strict=True))
-            row(contest, ", ".join(dict.fromkeys(peer for _, peer in here)), *cells)
+            row(case, ", ".join(dict.fromkeys(peer for _, peer in here)), *cells)
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ GAP = K_MEANS + (
     "draws = rng.uniform(X.min(axis=0), X.max(axis=0), (100, *X.shape))\n"
     "print([[KMeans(k, n_init=10).fit(Y).inertia_ for k in range(1, 11)] for Y in (X, *draws)])"
 )
-CONTESTS = [
+CASES = [
     (200, "score data.csv --labels cluster", "silhouette alone", SILHOUETTE),
     (200, "score data.csv --labels cluster --indices silhouette", "silhouette", SILHOUETTE),
     (30_000, "score data.csv --labels cluster --indices silhouette", "silhouette", SILHOUETTE),
@@ -39,7 +39,7 @@ def main():
     header("command", "n", "seconds", "script with pandas and scikit-learn", "seconds", "ratio")
     with tempfile.TemporaryDirectory() as folder:
         run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
-        for n, command, peer, script in CONTESTS:
+        for n, command, peer, script in CASES:
             X, labels = blobs(n, 10, 4)
             pd.DataFrame(X).add_prefix("x").assign(cluster=labels).to_csv(Path(folder, "data.csv"), index=False)
             contenders = {

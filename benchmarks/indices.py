@@ -1,6 +1,6 @@
 """Every family of indices beside its fastest peer, in CPU time on one thread.
 
-    python benchmarks/indices.py [--rscript PATH] [--only NAME,NAME] [--large]
+    python benchmarks/indices.py [--rscript PATH] [--only NAME,NAME]
 
 R needs clusterCrit, clValid and fpc. Each of our calls is a whole `cvicube.score` from the
 arrays: checking the input, computing, and building the Series. R's times include `dist` where the peer needs it.
@@ -8,7 +8,6 @@ arrays: checking the input, computing, and building the Series. R's times includ
 
 import argparse
 import os
-import resource
 import subprocess
 import tempfile
 import time
@@ -20,6 +19,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 import numpy as np
 from genieclust import cluster_validity as genie
 from genieclust import compare_partitions as genie_external
+from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn import metrics
 
 import cvicube
@@ -147,27 +147,18 @@ def cases():
             yield name, size, lambda X, y, _, its=indices: cvicube.score(X, y, None, its, algorithm="complete"), peers
 
 
-def large():
-    X, labels, truth = inputs(200_000, 10, 5)
-    start, scores = time.process_time(), cvicube.score(X, labels, truth)
-    seconds, kilobytes = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    header("n", "d", "k", "default indices", "CPU seconds", "peak MB")
-    row(*X.shape, 5, scores.count(), f"{seconds:.0f}", kilobytes // 1000)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--rscript", help="the Rscript program; without it, only Python's peers run")
     parser.add_argument("--only", help="these indices, separated by commas")
-    parser.add_argument("--large", action="store_true", help="only the default set's time and memory at n = 200,000")
     options = parser.parse_args()
-    if options.large:
-        return large()
     chosen = [case for case in cases() if not options.only or case[0] in options.only.split(",")]
     ours, theirs = {}, {}
     for size in dict.fromkeys(case[1] for case in chosen):
         (X, labels, truth), in_r = inputs(*size), {}
         for name, _, call, peers in (case for case in chosen if case[1] == size):
+            if name in RELATIVE:  # which are undefined on labels that the algorithm does not give
+                labels = fcluster(linkage(X, "complete"), size[2], "maxclust") - 1
             call(X, labels, truth)  # loads the kernels, which would use up the time budget
             first = truth if name in EXTERNAL else X
             contenders = {peer: partial(how, first, labels) for peer, how in peers.items() if callable(how)}

@@ -8,7 +8,6 @@ import sys
 import time
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_array
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import rankdata
@@ -56,7 +55,7 @@ def dense_peers(X, labels, metric):
 
 def ratio(X, labels, metric, peers):
     def ours():
-        return cvicube.score(pd.DataFrame(X) if metric == "gower" else X, labels, indices="silhouette", metric=metric)
+        return cvicube.score(X, labels, indices="silhouette", metric=metric)
 
     seconds = best_seconds({"cvicube": ours} | peers, 0.5, time.process_time)
     mine, peer = seconds.pop("cvicube"), min(seconds, key=seconds.get)

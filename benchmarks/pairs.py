@@ -39,7 +39,7 @@ def seconds_per_lane(roots, steps=1_000_000):
     )
 
 
-def contest(n, d, k):
+def compare(n, d, k):
     X, labels = blobs(n, d, k)
     contenders = {
         "cvicube": lambda: cvicube.score(X, labels, indices=NAMES),
@@ -59,9 +59,9 @@ def main():
         for n, d, k in SIZES:
             os.environ["OMP_NUM_THREADS"] = "1"
             with threadpool_limits(1):
-                ours, alone, peer = contest(n, d, k)
+                ours, alone, peer = compare(n, d, k)
             del os.environ["OMP_NUM_THREADS"]
-            together, on_worker = contest(n, d, k)[1], client.submit(contest, n, d, k).result()[1]
+            together, on_worker = compare(n, d, k)[1], client.submit(compare, n, d, k).result()[1]
             limit = n * (n - 1) / 2 * max(d * feature, root)
             ratios = (f"{ratio:.1f}x" for ratio in (alone, together, on_worker))
             row(f"{n:,}", f"{d:,}", k, peer, *ratios, f"{limit / ours:.0%}")

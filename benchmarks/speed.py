@@ -1,4 +1,4 @@
-"""Time every algorithm, index family and tool beside its fastest peer. It takes about 15 minutes on an idle machine."""
+"""Time every algorithm, index family and tool beside its fastest peer. It needs an idle machine."""
 
 import argparse
 import subprocess
@@ -12,15 +12,21 @@ def main(rscript):
         ["study.py"],
         ["algorithms.py"],
         ["pairs.py"],
+        ["metrics.py"],
+        ["many_points.py"],
+        ["sparse_memory.py"],
         ["indices.py", *in_r],
         ["commands.py"],
+        ["first_call.py"],
         ["reading.py"],
+        ["choose_k.py", "--defaults"],
         ["advise.py", "speed"],
         ["calibrate.py", "--cost"],
+        ["million.py", *in_r],
         ["scaling.py"],
     ]
     if rscript:
-        scripts.append(["choose_k.py", *in_r])
+        scripts += [["choose_k.py", *in_r], ["consensus.py", "speed"]]
     else:
         print("Without --rscript, the peers in R are left out.")
     for name, *arguments in scripts:
