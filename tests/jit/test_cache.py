@@ -84,10 +84,10 @@ def test_a_source_that_is_edited_after_its_import_does_not_spoil_the_cache(start
 
 MOVED = """
 import builtins
-def hiding(name, importer=None, *rest, real=builtins.__import__, **options):
-    if name.startswith("numba.core.") and (importer or {}).get("__name__", "").startswith("cvicube"):
+def hiding(name, globals=None, locals=None, fromlist=(), level=0, real=builtins.__import__):
+    if fromlist and name.startswith("numba.core.") and (globals or {}).get("__name__", "").startswith("cvicube"):
         raise ImportError(name)
-    return real(name, importer, *rest, **options)
+    return real(name, globals, locals, fromlist, level)
 builtins.__import__ = hiding
 """
 RENAMED = "from numba.core.compiler import CompileResult; del CompileResult._reduce, CompileResult._rebuild"
@@ -97,6 +97,16 @@ RENAMED = "from numba.core.compiler import CompileResult; del CompileResult._red
 def test_kernels_are_right_without_numbas_private_parts(start, tmp_path, change):
     compiles(start(change))
     assert not list(tmp_path.rglob("work-*"))
+
+
+def test_a_score_is_right_without_numbas_private_parts(start, tmp_path):
+    check = """
+import numpy as np, cvicube, sklearn.metrics
+X, labels = np.random.default_rng(0).normal(size=(50, 3)), np.arange(50) % 3
+assert np.allclose(cvicube.silhouette_widths(X, labels), sklearn.metrics.silhouette_samples(X, labels))
+"""
+    compiles(start(MOVED + check))
+    assert not list(tmp_path.rglob("_add_strip-*"))
 
 
 @pytest.fixture
