@@ -58,8 +58,25 @@ FROM_SCIKIT_LEARN = {
 
 
 def algorithm(use: Any, name: str | None = None, k: int | None = None, **params: Any) -> Algorithm:
-    """Return an algorithm from a name, a function `f(X, k)`, a scikit-learn clusterer or `file.py:name`.
+    """Return a way to cluster, with its parameters.
 
+    Parameters
+    ----------
+    use : str, Algorithm, callable or estimator
+        A built-in algorithm's name, `file.py:name`, a function `f(X, k)` or `f(X)`, or a scikit-learn clusterer.
+    name : str, optional
+        Its name in results, which also seeds its random choices.
+    k : int, optional
+        The number of clusters. By default the tool sets it, and a study takes the model's number of classes.
+    **params
+        The algorithm's own parameters, which `cvicube list algorithms` shows.
+
+    Returns
+    -------
+    Algorithm
+
+    Examples
+    --------
     >>> algorithm("kmeans", name="quick", starts=1)
     <Algorithm quick>
     """

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -26,7 +25,7 @@ class Neighbours(NamedTuple):
 
 def search(points: "Points", count: int) -> Neighbours:
     def one_part(strips: Iterator[Strip]) -> list[Neighbours]:
-        return list(map(partial(in_strip, count=count), strips))
+        return [in_strip(strip, count) for strip in strips]
 
     return joined(neighbours for part in in_parts(points, one_part) for neighbours in part)
 

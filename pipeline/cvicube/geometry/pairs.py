@@ -43,8 +43,8 @@ class Means(NamedTuple):
 def summarise(points: Points, labels: Ints, k: int) -> Pairs:
     def one_part(strips: Iterator[Strip]) -> tuple[Floats, Floats]:
         tables = _nothing_yet(k)
-        found = map(lambda strip: _add_strip(*strip[:2], labels[strip.rows], *groups, tables), strips)
-        return np.concatenate(list(found), axis=1), tables
+        found = [_add_strip(strip.distances, strip.column, labels[strip.rows], *groups, tables) for strip in strips]
+        return np.concatenate(found, axis=1), tables
 
     groups = _group(labels, k)
     if points.n <= 1_000:

@@ -56,10 +56,7 @@ def strips(points: "Points") -> Iterable[Strip]:
 def in_parts(
     points: "Points", visit: Callable[[Iterator[Strip]], T], rows: Ints | None = None, most: int = 10_000
 ) -> list[T]:
-    """Divide the rows, by default all, into at `most` so many parts, and visit each part's strips in parallel.
-
-    A visit that maps over its strips frees each before the next is made, which then reuses its place in the cache.
-    """
+    """Divide the rows, by default all, into at `most` so many parts, and visit each part's strips in parallel."""
     n, from_matrix = points.n, rows is None and points.prefers_matrix
     rows = np.arange(n) if rows is None else rows
     cost = len(rows) * n * (10 + points.form.cost)

@@ -78,15 +78,83 @@ def _decorator(kind: Kind, greater_is_better: bool, **traits: Any) -> Callable[[
 
 
 def internal(*, greater_is_better: bool, **traits: Any) -> Callable[[Function], Function]:
-    """Declare a function of a `Partition`, or `f(X, labels)`, to be an index. It cannot see the truth."""
+    """Declare a function of a `Partition`, or `f(X, labels)`, to be an index. It cannot see the truth.
+
+    Parameters
+    ----------
+    greater_is_better : bool
+        Whether a higher value means a better clustering.
+    **traits
+        `needs="distances"` if it works under any metric, `rule="knee"` if it has a trend in k, and
+        `one_cluster=True` if it has a value at k = 1.
+
+    Returns
+    -------
+    callable
+        A decorator, which returns the function itself.
+
+    Examples
+    --------
+    >>> import cvicube
+    >>> @cvicube.internal(greater_is_better=True, needs="distances")
+    ... def worst_cluster(p):
+    ...     return p.cluster_silhouettes.min()
+    >>> cvicube.score([0, 1, 10, 11], [0, 0, 1, 1], indices=worst_cluster).round(2).to_dict()
+    {'worst_cluster': 0.9}
+    """
     return _decorator("internal", greater_is_better, **traits)
 
 
 def relative(*, greater_is_better: bool, **traits: Any) -> Callable[[Function], Function]:
-    """Declare a function of a `Resampling` to be an index."""
+    """Declare a function of a `Resampling`, which can cluster the data again, to be an index.
+
+    Parameters
+    ----------
+    greater_is_better : bool
+        Whether a higher value means a better clustering.
+    **traits
+        As for `internal`.
+
+    Returns
+    -------
+    callable
+        A decorator, which returns the function itself.
+
+    Examples
+    --------
+    >>> import cvicube
+    >>> @cvicube.relative(greater_is_better=True)
+    ... def kept_without_a_feature(r):
+    ...     return (r.without_each_feature == r.labels).mean()
+    >>> X = [[0, 0], [1, 1], [10, 10], [11, 11]]
+    >>> cvicube.score(X, [0, 0, 1, 1], indices=kept_without_a_feature, algorithm="ward").to_dict()
+    {'kept_without_a_feature': 1.0}
+    """
     return _decorator("relative", greater_is_better, **traits)
 
 
 def external(*, greater_is_better: bool, **traits: Any) -> Callable[[Function], Function]:
-    """Declare a function of an `Agreement`, or `f(truth, labels)`, to be an index."""
+    """Declare a function of an `Agreement`, or `f(truth, labels)`, to be an index.
+
+    Parameters
+    ----------
+    greater_is_better : bool
+        Whether a higher value means a better clustering.
+    **traits
+        `rule="knee"` if it has a trend in k.
+
+    Returns
+    -------
+    callable
+        A decorator, which returns the function itself.
+
+    Examples
+    --------
+    >>> import cvicube
+    >>> @cvicube.external(greater_is_better=True)
+    ... def purity(a):
+    ...     return a.table.max(axis=0).sum() / a.n
+    >>> cvicube.score(None, [0, 0, 0, 1], truth=[0, 0, 1, 1], indices=purity).to_dict()
+    {'purity': 0.75}
+    """
     return _decorator("external", greater_is_better, needs="labels", **traits)

@@ -15,10 +15,26 @@ from cvicube.indices.plain import Plain
 
 
 def index(use: Any, name: str | None = None, greater_is_better: bool | None = None, **params: Any) -> Index:
-    """Return an index from a name, a declared function, `f(X, labels)`, `f(truth, labels)` or `file.py:name`.
+    """Return a validity index, with its parameters.
 
-    Unless `greater_is_better` gives it, a plain function's direction is found by trying it on well-separated blobs.
+    Parameters
+    ----------
+    use : str, Index or callable
+        A built-in index's name, `file.py:name`, a declared function, or a plain `f(X, labels)`,
+        `f(distances, labels)` or `f(truth, labels)`.
+    name : str, optional
+        Its name in results.
+    greater_is_better : bool, optional
+        The direction of a plain function. By default it is found by trying the function on well-separated blobs.
+    **params
+        The index's own parameters, which `cvicube list indices` shows.
 
+    Returns
+    -------
+    Index
+
+    Examples
+    --------
     >>> index("stability_knn", name="stability_50", halvings=50, normalized=True)
     <Index stability_50>
     """
