@@ -153,6 +153,20 @@ def test_pieces_merge_under_any_metric(metric):
     assert found.markers.empty if metric == "precomputed" else found.markers.loc[1, "feature"].iloc[0] in (1, "kind=b")
 
 
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+def test_what_a_metric_ignores_hides_no_cluster(metric):
+    (X, truth), rng = groups(300, 20), np.random.default_rng(1)
+    X = (X + 2) * rng.lognormal(0, 1.5, (300, 1)) + (metric == "correlation") * rng.normal(0, 20, (300, 1))
+    assert np.array_equal(diagnose(X, truth, metric=metric, resamples=0).labels, truth)
+    assert diagnose(X, np.maximum(truth, 1), metric=metric, resamples=0).clusters["split"].tolist() == [True, False]
+
+
+def test_a_gap_across_long_clusters_is_seen():
+    X, truth = groups()
+    found = diagnose(X * [1, 1, 1, 10, 10, 10], truth, resamples=0)
+    assert np.array_equal(found.labels, truth) and set(found.clusters["evidence"]) == {"a gap"}
+
+
 def test_a_pipeline_is_judged_where_it_clustered_and_marked_by_the_given_features():
     X, _ = groups(d=4)
     frame = pd.DataFrame(X * [1, 1, 1, 1e4], columns=[*"abcd"])

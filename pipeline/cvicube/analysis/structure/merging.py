@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cvicube.analysis.significance import p_value
-from cvicube.analysis.structure.judging import verdict
+from cvicube.analysis.structure.judging import Verdict, verdict
 from cvicube.analysis.structure.statistics import kmeans_labels
+from cvicube.analysis.structure.table import sampled_rows
 from cvicube.analysis.structure.views import principal_scores
 from cvicube.core.arrays import Bools, Floats, Ints
 from cvicube.core.caching import cached
@@ -26,6 +27,8 @@ DRAWS, GAP_LEVEL = 99, 0.02
 ONE_POPULATION = 0.2  # the p-value of all the points, above which only a rare group can be distinct
 _RARE = 0.1  # of the points
 _LEAST_SEPARATION = 2.0  # below it the line between the means says nothing, as with two rings
+_WHITENED_GAP, _WHITENED_SIDE = 5.0, 10  # the least separation at equal variances, and points on each side
+_BY_ANGLE = ("cosine", "abs_cosine", "correlation", "abs_correlation", "spearman")
 _SAME_MEAN = 1e-24  # a squared distance, among coordinates of at most 1
 _MAX_SIDE, _MAX_NULL_AXES, _MAX_AXES = 100, 20, 50
 
@@ -67,10 +70,10 @@ class Pair:
         """Return whether they are distinct, and why."""
         merger = self._merger
         is_rare = min(map(len, self._sides)) < _RARE * merger.sample.n
-        if self.separation > FLAT and (is_rare or not merger.is_one_population) and self._gap_pvalue <= GAP_LEVEL:
+        if (is_rare or not merger.is_one_population) and self._gap_pvalue <= GAP_LEVEL:
             return Finding(True, "a gap", self._gap_pvalue)
         if merger.is_one_population:
-            return Finding(False, "one population", verdict(merger.whole.points).pvalue)
+            return Finding(False, "one population", verdict_on(merger.whole.points).pvalue)
         if not self.links:
             return Finding(True, "no neighbours shared")
         if self.overlap > rule.most_overlap:
@@ -80,17 +83,30 @@ class Pair:
 
     @cached
     def _gap_pvalue(self) -> float:
-        """How often the best cut of one flat cloud, with the pair's covariance, is as well separated."""
+        """How often the best cut of one flat cloud, with the pair's covariance, is as well separated; 1 for no gap.
+
+        A gap that lies across the long axes of two clusters shows only once all axes have the same variance.
+        """
         rng = rng_for("pair", *map(len, self._sides))
-        X, second = self._stack([rng.permutation(rows)[:_MAX_SIDE] for rows in self._sides])
-        scores = principal_scores(X[0], min(_MAX_NULL_AXES, X.shape[1] - 1))
-        draws = rotations(scores, DRAWS, rng, flat=True)
-        return p_value(separation(scores[None], second)[0], separation(draws, kmeans_labels(draws, 2) == 1), "greater")
+        (X,), second = self._stack([rng.permutation(rows)[:_MAX_SIDE] for rows in self._sides])
+        scores = principal_scores(X, min(_MAX_NULL_AXES, len(X) - 1))
+
+        def test(scores: Floats) -> float:
+            draws = rotations(scores, DRAWS, rng, flat=True)
+            cuts = separation(draws, kmeans_labels(draws, 2) == 1)
+            return p_value(separation(scores[None], second)[0], cuts, "greater")
+
+        pvalue = test(scores) if self.separation > FLAT else 1.0
+        if pvalue <= GAP_LEVEL or min(map(len, self._sides)) < _WHITENED_SIDE or not scores.any():
+            return pvalue
+        leading = scores[:, : len(X) // 5]
+        whitened = leading / leading.std(axis=0)
+        return test(whitened) if separation(whitened[None], second)[0] > _WHITENED_GAP else pvalue
 
     @cached
     def _verdict_pvalue(self) -> float:
         whole = self._merger.whole
-        return verdict(whole.points.subset(np.flatnonzero(np.isin(whole.labels, sum(self.groups, ()))))).pvalue
+        return verdict_on(whole.points.subset(np.flatnonzero(np.isin(whole.labels, sum(self.groups, ()))))).pvalue
 
     def _stack(self, sides: list[Ints]) -> tuple[Floats, Bools]:
         rows = np.concatenate(sides)
@@ -112,7 +128,7 @@ class Merger:
 
     @cached
     def is_one_population(self) -> bool:
-        return verdict(self.whole.points).pvalue > ONE_POPULATION
+        return verdict_on(self.whole.points).pvalue > ONE_POPULATION
 
     def pair(self, a: Group, b: Group) -> Pair:
         return self._pair(*sorted([a, b]))
@@ -149,6 +165,13 @@ class Merger:
                 return pair
             seen.update(pair.groups)
         return None
+
+
+def verdict_on(points: Points) -> Verdict:
+    """Return the structure verdict. It reads the features, where what an angle ignores could hide its clusters."""
+    if points.metric not in _BY_ANGLE and not callable(points.metric):
+        return verdict(points)
+    return points.shared(verdict_on, lambda: verdict(points.subset(sampled_rows(points.n)).embedded()))
 
 
 def separation(stack: Floats, second: Bools) -> Floats:

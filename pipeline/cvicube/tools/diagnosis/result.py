@@ -172,7 +172,7 @@ class Diagnosis(Result):
             "if they shared few and a test that sees no labels found more than one population in their points "
             f"(p ≤ {rule.level}). Others were merged, the most overlapping first, as were all but rare ones if that "
             f"test gave p > {merging.ONE_POPULATION} on the whole. A cluster hid a split if the test found several "
-            f"populations in it (p ≤ {LEVEL} after Bonferroni's correction) and its pieces were distinct.{stability}"
+            f"populations in it (p ≤ {LEVEL}) and its pieces were distinct.{stability}"
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:
