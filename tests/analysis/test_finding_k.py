@@ -1,5 +1,6 @@
 """Questions about k, on real studies."""
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
@@ -92,11 +93,14 @@ def test_a_sweep_of_another_parameter_is_read_by_the_clusters_that_it_finds():
     assert summary(cube, "k").value.item() == 1
 
 
-def test_lazy_and_unfinished_cubes(cube):
-    for question in ("k", "regret"):
-        xr.testing.assert_allclose(
-            summary(cube.chunk(model=1, realization=2), question, "k"), summary(cube, question, "k")
-        )
+@pytest.mark.parametrize(("question", "budget"), [("k", 20_000), ("regret", 20_000), ("regret", 4_000), ("k", 1_000)])
+def test_a_lazy_cube_gives_the_same_whatever_fits_in_memory(cube, question, budget):
+    with dask.config.set({"array.chunk-size": budget}):
+        lazy = summary(cube.chunk(model=2, realization=3), question, "k")
+    xr.testing.assert_allclose(lazy, summary(cube, question, "k"))
+
+
+def test_a_sweep_with_a_pending_candidate_is_left_out(cube):
     partial = summary(unfinished(cube, model=0, algorithm=2), "k")
     xr.testing.assert_allclose(partial.value, summary(cube.isel(model=[1, 2, 3]), "k").value)
 

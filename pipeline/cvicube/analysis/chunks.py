@@ -1,7 +1,7 @@
 """Keeping a reduction of a lazy cube within memory."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import dask
@@ -29,6 +29,21 @@ def whole_along(array: xr.DataArray, dims: Sequence[str]) -> xr.DataArray:
 def in_memory_if_small(cube: xr.Dataset) -> xr.Dataset:
     """Load a cube that fits with ease, since Dask costs more than the analysis of one."""
     return cube.compute() if cube.nbytes <= _budget() else cube
+
+
+def reduce_by_model(cube: xr.Dataset, reduce: Callable[[xr.Dataset], xr.Dataset]) -> xr.Dataset:
+    """Apply a reduction that keeps models apart. A result that fits in memory is loaded, as it is read many times.
+
+    Where they fit, a few models at a time are loaded first: Dask would spend ten times as long on their many steps.
+    """
+    result = reduce(cube)
+    if not cube["score"].chunks or result.nbytes > 4 * _budget():
+        return result
+    step = cube.sizes.get("model", 0) * _budget() // (4 * cube.nbytes)
+    if not step:
+        return result.compute()
+    parts = [reduce(cube.isel(model=slice(i, i + step)).compute()) for i in range(0, cube.sizes["model"], step)]
+    return xr.concat(parts, "model", data_vars="minimal", coords="minimal", compat="override")
 
 
 def _budget() -> int:

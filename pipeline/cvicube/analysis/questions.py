@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from cvicube.analysis import reasons
-from cvicube.analysis.chunks import in_memory_if_small
+from cvicube.analysis.chunks import reduce_by_model
 from cvicube.analysis.correlations import METHODS, POOLED, correlate, noise_as_score
 from cvicube.analysis.cubes import (
     Dims,
@@ -26,6 +26,8 @@ from cvicube.analysis.curves import NO_K
 from cvicube.analysis.picks import pick_in_sweep, random_regret, regret
 from cvicube.analysis.sweeps import asked_k_sweeps, candidates_for_k, for_each_sweep, found_k_sweeps, sweeps
 from cvicube.core.names import one_of
+
+_NEEDED = ("score", "error", "status", "true_k", "found_k")
 
 
 class Question(NamedTuple):
@@ -72,7 +74,12 @@ def performance(
     name = one_of("question", question, QUESTIONS)
     asked, method = QUESTIONS[name], one_of("method", method, METHODS)
     cube = with_target(select(checked(cube), index=None), target)
+    cube = cube.drop_vars([variable for variable in cube.data_vars if variable not in _NEEDED])
     dims = dimensions(cube, asked.dims)
+    if name == "k":
+        apart = candidates_for_k(cube)
+    else:
+        apart = sweeps(cube) if "algorithm" in dims and _names_algorithm(by) else {}
 
     def answer(part: xr.Dataset) -> xr.Dataset:
         if asked.is_correlation:
@@ -81,19 +88,16 @@ def performance(
             found = _successes(part) if name == "k" else _regrets(part, dims)
         return found.assign(_support(found, part, dims))
 
-    if name == "k":
-        found = for_each_sweep(candidates_for_k(cube), answer)
-    elif "algorithm" in dims and _names_algorithm(by) and sweeps(cube):
-        found = for_each_sweep(sweeps(cube), answer)
-    else:
-        found = answer(cube)
-    found = without_standard_errors(found, cube)
-    found["counted"] = _counted(found, 1 if asked.greater_is_better else -1)
+    def answers(some: xr.Dataset) -> xr.Dataset:
+        parts = {family: some.sel(algorithm=sweep["algorithm"]) for family, sweep in apart.items()}
+        found = without_standard_errors(for_each_sweep(parts, answer) if parts else answer(some), cube)
+        return found.assign(counted=_counted(found, 1 if asked.greater_is_better else -1)).drop_vars("guess")
+
     attrs = {key: cube.attrs[key] for key in ("factors", "reasons", "target") if key in cube.attrs}
     attrs |= {"question": name, "measure": _measure(name, method, cube.attrs.get("target"), absolute)}
     if name == "choice" and asked_k_sweeps(cube):
         attrs["trends"] = cube["index"][coordinate(cube, "rule", "index", "best") == "knee"].to_numpy().tolist()
-    return in_memory_if_small(found.drop_vars("guess")).drop_attrs().assign_attrs(attrs)
+    return reduce_by_model(cube, answers).drop_attrs().assign_attrs(attrs)
 
 
 def answerable(cube: xr.Dataset, method: str = "kendall", by: Dims = (), skip: str = "") -> Iterator[xr.Dataset]:
