@@ -25,6 +25,7 @@ SAVINGS = {
     "another name": lambda labels: labels.rename(columns={"tag": "who"}).to_csv(index=False),
     "no header": lambda labels: labels.to_csv(index=False, header=False),
     "pandas' index": lambda labels: labels.to_csv(),
+    "in one row": lambda labels: labels.set_index("tag").rename_axis("id").T.rename_axis("id").to_csv(),
     "R's row numbers": lambda labels: labels.set_axis(range(1, N + 1)).to_csv(),
 }
 
@@ -74,6 +75,11 @@ def test_all_shared_columns_join_where_there_are_no_ids(data, shared):
     assert joined(data, shuffled(data[shared]).to_csv(index=False, float_format="%.15g")) == RIGHT
     points, (labels,) = labelled_points(data, [shuffled(data[shared])])
     assert (list(points.features), labels.T.to_numpy().tolist()) == RIGHT
+
+
+def test_a_series_joins_by_an_index_of_numbers_that_a_column_holds():
+    points, (labels,) = labelled_points(POINTS.assign(id=IDS["serial"]), [pd.Series(LABELS, IDS["serial"])[::-1]])
+    assert (list(points.features), [labels.tolist()]) == RIGHT
 
 
 def test_ids_outrank_measurements_that_repeat_by_chance():

@@ -275,6 +275,7 @@ def test_refits_speak_only_of_labels_that_the_algorithm_gives():
     ]:
         scores = score(X, labels, indices=names, algorithm=algorithm)
         assert scores.isna().all() and reason in scores.attrs["undefined"]["pac"]
+    assert "bsi" in score(X, np.arange(120) // 40, algorithm="kmeans").attrs["left_out"]
 
 
 def blobs_beside_loud_noise():

@@ -61,8 +61,8 @@ def _read(path: Path, options: dict[str, Any], labels: Iterable[str | None] = ()
     from cvicube.files import read_table
 
     requests = [labels] if isinstance(labels, str) else [request for request in labels if request is not None]
-    ordered = dict(map(_levels, options["ordered"] or ()))
-    table = read_table(path, labels=requests, **options | {"ordered": ordered} | more)
+    options = options | {"ordered": dict(map(_levels, options["ordered"] or ()))} | more
+    table = read_table(path, labels=requests, **options)
     typer.echo(as_flags("\n".join(table.notes)), err=True)
     return table
 

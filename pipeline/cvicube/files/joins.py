@@ -24,6 +24,9 @@ class Key:
     is_id: bool = False  # whether it evidently does so
     parts: tuple["Key", ...] = ()
 
+    def __str__(self) -> str:
+        return "first column" if self.name in ("1", "unnamed 1") else f"column {self.name!r}"
+
     @property
     def columns(self) -> list[str]:
         return [key.name for key in self.parts or [self]]
@@ -113,7 +116,7 @@ class Join:
         ours, theirs = self.ids
         if self.ours.parts or theirs.is_unique or ours.equals(theirs):
             return None
-        return next(iter(np.flatnonzero(theirs.duplicated() & theirs.isin(ours[kept]))), None)
+        return next(iter(np.flatnonzero(theirs.duplicated() & theirs.isin(ours[kept])).tolist()), None)
 
     def in_step(self, kept: np.ndarray) -> bool:
         return self.ids[1].equals(self.ids[0][kept])
@@ -164,11 +167,10 @@ def find_join(ours: list[Key], labels: Sheet, column: str | None, preferred: str
             raise ValueError(f"{labels.source} can be joined in two ways that differ, {both}; {fix}")
     numbered = best.theirs.is_automatic and best.theirs.counts_rows and not best.ours.shares_name(best.theirs)
     if numbered and len(best.rows) == len(labels.frame) and (np.diff(best.rows) != 1).any():
-        its = "first column" if best.theirs.name in ("1", "unnamed 1") else f"column {best.theirs.name!r}"
         raise ValueError(
-            f"{labels.source} has two readings that differ: its {its} may hold row numbers, so that the labels match "
-            f"in order, or the ids of the data's column {best.ours.name!r}; remove it to match in order, or name it "
-            f"{best.ours.name!r} to join by id"
+            f"{labels.source} has two readings that differ: its {best.theirs} may hold row numbers, so that the labels "
+            f"match in order, or the ids of the data's {best.ours}; remove it to match in order, or give both columns "
+            "one name to join by id"
         )
     return best
 
@@ -195,7 +197,8 @@ def _is_key_by_values(join: Join) -> bool:
         by_chance = theirs.counts_rows and (theirs.is_automatic or len(ours.column) < roles.ENOUGH_ROWS)
         return not by_chance and join.is_complete and theirs.column.is_unique
     if join.is_automatic and (theirs.counts_rows or (ours.counts_rows and ours.is_automatic)):
-        return join.is_complete
+        is_sorted = join.ids[1].is_monotonic_increasing  # then ids that miss some row numbers may run in step with them
+        return join.is_complete or (not is_sorted and join.matched > 0.9 * len(join.rows))
     return 2 * join.matched > min(len(join.rows), len(theirs.column))
 
 

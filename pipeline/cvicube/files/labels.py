@@ -25,8 +25,9 @@ def label_file(request: str) -> tuple[Path, str | None] | None:
 
 def read_label_sheet(path: Path, encoding: str | None) -> Sheet:
     sheet = read_sheet(path, Hints(encoding=encoding, labels_only=True))
-    if len(sheet.frame) == 1 and sheet.frame.shape[1] > 2:  # all on one line
-        return replace(Sheet.of(sheet.source, pd.DataFrame({"1": sheet.frame.iloc[0].to_numpy()})), has_header=False)
+    if len(sheet.frame) == 1 and sheet.frame.shape[1] > 2:  # all on one line, perhaps below their ids
+        lines = [sheet.frame.columns] * sheet.has_header + [sheet.frame.iloc[0].to_numpy()]
+        return replace(Sheet.of(sheet.source, pd.DataFrame(dict(enumerate(lines, 1)))), has_header=False)
     return sheet
 
 

@@ -12,10 +12,14 @@ from cvicube.files.features import Columns
 from cvicube.files.formats.single_cell import is_anndata, read_anndata
 from cvicube.files.joins import find_join, keys_of
 from cvicube.files.labels import LabelTable
+from cvicube.files.names import suggests_a_role
 from cvicube.files.requests import Choices
-from cvicube.files.sheet import Hints, Names, Sheet
+from cvicube.files.sheet import Hints, Names, Sheet, column_names
 from cvicube.files.steps import Steps
+from cvicube.files.summaries import has_summaries
 from cvicube.files.table import Table, fingerprint
+
+_FLOAT = np.dtype(float)
 
 
 def sheet_of(data: Any, hints: Hints) -> Sheet:
@@ -64,6 +68,19 @@ def is_settled(data: Any, metric: Any) -> bool:
     return all(isinstance(dtype, pd.SparseDtype) for dtype in data.dtypes)
 
 
+def is_plain(data: Any, labels: Sequence[Any]) -> bool:
+    """Whether no rule has anything to decide, as for fractions under ordinary names. This saves milliseconds a call."""
+    if not isinstance(data, pd.DataFrame) or data.empty or len(data) == data.shape[1] or set(data.dtypes) != {_FLOAT}:
+        return False
+    indexed = [one for one in labels if isinstance(one, pd.Series | pd.DataFrame)]
+    if any(one.ndim > 1 or one.name in data or not one.index.equals(data.index) for one in indexed):
+        return False
+    values, spelt = data.to_numpy(), column_names(data.columns)
+    if not (np.isfinite(values).all() and (values[:20] % 1 > 0).any(axis=0).all()):
+        return False
+    return not (any(map(suggests_a_role, spelt)) or has_summaries(data.index, values))
+
+
 def own_column(frame: pd.DataFrame, labels: pd.Series) -> str | None:
     """Return the column that the labels were taken from. `frame["age"] > 50` has a feature's name, not its groups."""
     if labels.name is None or labels.name not in frame or frame[labels.name].ndim > 1:
@@ -75,18 +92,20 @@ def join_frames(frame: pd.DataFrame, labels: Any) -> tuple[Any, list[str]] | Non
     """If labels share a key with the frame, return them in its order without the key, and the frame's ids in it."""
     if not isinstance(labels, pd.DataFrame | pd.Series) or frame.empty or labels.empty:
         return None
-    is_numbered = labels.index.name is None and labels.index.dtype.kind in "iu"
-    if labels.ndim == 1 and (labels.index.equals(frame.index) or is_numbered):
+    index = labels.index
+    is_numbered = index.name is None and index.dtype.kind in "iu"  # by the frame's rows, or by its own
+    is_numbered &= index.equals(pd.RangeIndex(len(index))) or frame.index.isin(index).all()
+    if labels.ndim == 1 and (index.equals(frame.index) or is_numbered):
         return None
     theirs = Sheet.of("the table of labels", pd.DataFrame(labels.reset_index(drop=True) if is_numbered else labels))
     theirs.in_memory = True
     ours = sheet_of(frame, Hints())
-    columns, index = Columns(ours, (), None, None, transpose=False), ours.id_column
+    columns, own_ids = Columns(ours, (), None, None, transpose=False), ours.id_column
     join = find_join(keys_of(ours.frame, columns.ids, ours.has_header, theirs), theirs, None)
-    if join is None or (join.ours.name, join.theirs.name) == (index, theirs.id_column):
+    if join is None or (join.ours.name, join.theirs.name) == (own_ids, theirs.id_column):
         return None  # two indexes are aligned as pandas does it
     joined = labels.iloc[LabelTable(theirs, join).joined_rows(np.arange(len(frame)))].set_axis(frame.index)
     if labels.ndim == 2:
         joined = joined.loc[:, ~theirs.frame.columns[: labels.shape[1]].isin(join.theirs.columns)]
     columns.take_key(join, theirs)
-    return joined, [name for name in join.ours.columns if columns.reasons.get(name) == "ids" and name != index]
+    return joined, [name for name in join.ours.columns if columns.reasons.get(name) == "ids" and name != own_ids]

@@ -15,7 +15,10 @@ _MAYBE_ID = re.compile(
     rf"|id[\W_]\D*|(row|sample|gene|cell|probe|case|record|serial|specimen|accession|account|{_PERSON}){_NUMBER}"
     r"|(animal|mouse|tag|entry|study|trial|order|invoice|ticket|employee|user|household|item)[\W_]?(number|no|nr)\.?"
 )
-_AUTOMATIC = re.compile(r"(?i)unnamed:? \d+(\.\d+)?|\.\.\.1|x(\.1)?|v1|#|index|level_0|row([\W_]?names?)?|(no|nr)\.?")
+_AUTOMATIC = re.compile(
+    r"(?i)unnamed:? \d+(\.\d+)?|\.\.\.1|x(\.1)?|v1|#|index|idx|obs|line|level_0"
+    r"|row([\W_]?(names?|num(ber)?))?|(no|nr)\.?"
+)
 _MEASUREMENT = re.compile(
     r"(?i)(.*[\W_])?(year|age|time|day|hour|week|month|dose|rank|depth|height|weight|length|size|temp(erature)?"
     r"|position|distance|score|count|price|income|population|t|x|y)s?([\W_].*)?"

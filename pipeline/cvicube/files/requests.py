@@ -1,6 +1,6 @@
 """The labels, covariates and memberships that were asked for, from the data's own sheet or from other files."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -84,6 +84,7 @@ class Requests:
             return f"{sheet.source}, {name!r} of {ids[row]!r}" if self.transpose else sheet.place(kept[row], name)
 
         def read(request: str, is_covariate: bool = False) -> dict[str, pd.Series]:
+            taken: dict[str, tuple[pd.Series, Callable[[int], str]]]
             if name := self.inside.get(request):
                 taken = {name: (about[name].iloc[kept], partial(place, name))}
             else:

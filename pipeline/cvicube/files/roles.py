@@ -45,7 +45,7 @@ def not_features(sheet: Sheet, labels: Collection[str], transpose: bool = False)
     suspects = ~numeric
     suspects[numeric] = np.isnan(top).all(axis=0) | whole_and_distinct
     suspects[[0, -1]] = True
-    beside_numbers = numeric.any()
+    beside_numbers = bool(numeric.any())
     for name, suspect in zip(frame.columns.tolist(), suspects, strict=True):
         if name not in reasons and (suspect or name == "y" or names.suggests_a_role(name)):
             reasons[name] = _reason(sheet, name, sheet.typed and beside_numbers)

@@ -32,6 +32,11 @@ def drop_summary_rows(sheet: Sheet) -> np.ndarray:
     return np.flatnonzero(~found)
 
 
+def has_summaries(ids: pd.Index, values: np.ndarray) -> bool:
+    titles = ids.to_series() if ids.dtype.kind == "O" else None
+    return len(values) > 2 and bool(_find(titles, values[:, :_COLUMNS]).any())
+
+
 def drop_summary_columns(sheet: Sheet, points: Matrix) -> Matrix:
     """Return the points of a transposed sheet without those that were its columns of summaries."""
     if sheet.axes or sheet.matrix or len(points.ids) < 3:

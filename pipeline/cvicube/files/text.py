@@ -73,6 +73,7 @@ def read_rows(
     ]
 
     decimal = hints.decimal or ("." if hints.labels_only else _decimal_mark(rows, separator, spelt))
+    as_text = "converters" if len(names) > len(rows) else "dtype"  # one costs time for each row, the other each column
 
     def parse(part: Lines, **options: Any) -> pd.DataFrame:
         return pd.read_csv(
@@ -84,7 +85,7 @@ def read_rows(
             skipinitialspace=True,
             na_values=cells.MISSING,
             keep_default_na=False,
-            dtype=dict.fromkeys(spelt, str) or None,
+            **{as_text: dict.fromkeys(spelt, str) or None},
             low_memory=False,
             **options,
         ).iloc[1:]

@@ -11,7 +11,7 @@ from cvicube.core.names import look_up
 from cvicube.files import Table
 from cvicube.files.formats.single_cell import is_anndata
 from cvicube.files.matrix import is_sparse
-from cvicube.files.memory import is_settled, join_frames, own_column, take_table
+from cvicube.files.memory import is_plain, is_settled, join_frames, own_column, take_table
 from cvicube.files.sheet import Names
 from cvicube.geometry import Points
 from cvicube.geometry.checks import checked_points
@@ -37,7 +37,8 @@ def labelled_points(
     if isinstance(X, str | PathLike):
         raise ValueError(f"the data must be a table, not the name of one; give cvicube.read_table({str(X)!r})")
     if not isinstance(X, _ARRAYS) and (is_anndata(X) or isinstance(X, pd.DataFrame)):
-        if use or columns is not None or any(isinstance(one, str) for one in labels) or not is_settled(X, metric):
+        is_asked = use or columns is not None or any(isinstance(one, str) for one in labels)
+        if is_asked or not (is_settled(X, metric) or is_plain(X, labels)):
             return _of_columns(X, labels, metric, use, columns)
     elif use not in (None, "X") or columns is not None:
         raise ValueError("`columns=` applies to a DataFrame or an AnnData, and `use=` to an AnnData")

@@ -11,6 +11,7 @@ from cvicube.core.arrays import Bools, Ints
 from cvicube.files.matrix import ROW
 from cvicube.files.spellings import check_spellings
 from cvicube.geometry import Points, encode
+from cvicube.geometry.agreement import sizes_of
 
 Noise = Literal["omit", "nearest", "singletons", "cluster"]
 
@@ -78,7 +79,7 @@ def read_labeling(labels: Any, points: Points | int, noise: Noise, noise_label: 
     if not isinstance(labels, np.ndarray | pd.Series):
         labels = np.asarray(labels) if hasattr(labels, "shape") else np.fromiter(labels, object)
     codes = encode(labels, points.n if isinstance(points, Points) else points, what)
-    values, counts = np.asarray(labels).ravel(), np.bincount(codes)
+    values, counts = np.asarray(labels).ravel(), sizes_of(codes)
     top = np.maximum.accumulate(codes if codes[:1000].max() < len(counts) - 1 else codes[:1000])
     names = values[np.searchsorted(top, np.arange(len(counts)))].tolist()  # codes are in order of first appearance
     sizes = dict(zip(names, counts.tolist(), strict=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,10 +53,10 @@ class Measurer:
             if partition.n > 5_000:
                 check_limits(indices, partition)
             if self.algorithm and any(one.kind == "relative" or one.needs == "memberships" for one in indices):
+                resampling = self._resampling(partition)
                 try:
                     fit = None if is_own else self._reproduced(labeling)
                     memberships = fit.whole_memberships if fit and memberships is None else memberships
-                    resampling = self._resampling(partition)
                 except Undefined as problem:
                     refused["relative"] = problem
             if memberships is not None and labeling.kept is not None:
@@ -70,16 +71,17 @@ class Measurer:
                 from_exact, from_sampled = iter(values), iter(sampled.values)
                 values = [next(from_sampled if one.name in self.estimated else from_exact) for one in indices]
                 undefined, errors = undefined | sampled.undefined, sampled.standard_errors
-        if refused:
-            undefined |= {one.name: refused[one.kind] for one in indices if one.kind in refused}
+        for i, one in enumerate(indices if refused else ()):
+            lacks_more = resampling and one.name in undefined and undefined[one.name].status == Status.SKIPPED
+            if one.kind in refused and not lacks_more:
+                values[i], undefined[one.name] = np.nan, refused[one.kind]
         return Measured(values, undefined, errors)
 
     def _estimates(self, partition: Partition | None) -> Measured:
         indices = [one for one in self.indices if one.name in self.estimated]
         scores, errors = estimate(indices, partition, self.seed) if partition else (measure(indices, None), {})
-        return Measured(
-            scores.values, _undefined(indices, scores.problems), {indices[i].name: errors[i] for i in errors}
-        )
+        by_name = {indices[i].name: error for i, error in errors.items()}
+        return Measured(scores.values, _undefined(indices, scores.problems), by_name)
 
     def _resampling(self, partition: Partition) -> Resampling:
         algorithm = self.algorithm
@@ -108,7 +110,7 @@ class Measurer:
         if max(nearness) >= _CHANCE:
             again = zip(halves.rows, algorithm.fit(halves, k).labels, strict=True)
             to_itself = [_adjusted_rand(best.labels[0], fit.labels[0]) for fit in fits]
-            to_itself.append(np.mean([_adjusted_rand(best.labels[0][rows], found) for rows, found in again]))
+            to_itself.append(fmean([_adjusted_rand(best.labels[0][rows], found) for rows, found in again]))
             if max(nearness) >= min(to_itself):
                 return best
         raise Undefined(f"{algorithm.name} does not give these labels (adjusted Rand index {max(nearness):.2f})")

@@ -139,7 +139,7 @@ def score(
     if estimates := dict.fromkeys(name for one in measured.values() for name in one.standard_errors):
         notes.append(f"These are estimates from a sample of the rows, and exact when named: {', '.join(estimates)}.")
     shared = {"greater_is_better": dict(chosen.greater_is_better), "left_out": left_out | skipped}
-    shared |= {"notes": notes, "steps": list(points.steps if points else ())}  # type: ignore[dict-item]
+    shared |= {"notes": notes, "steps": list(points.steps if points else ())}
     each = {name: _facts(labelings[name], one) for name, one in measured.items()}
     if is_one:
         result = pd.Series(np.array(measured[None].values), chosen.names.view(), copy=False)

@@ -67,10 +67,8 @@ def score(
     for note in [*scores.attrs["notes"], *plain.left_out(left_out)]:
         typer.echo(plain.paragraph(as_flags(note)), err=True)
     if widths:
-        each = {
-            name: cvicube.silhouette_widths(table, one, run.metric, noise_label=marker)
-            for name, one in labelings.items()
-        }
+        options = {"metric": run.metric, "noise_label": marker}
+        each = {name: cvicube.silhouette_widths(table, one, **options) for name, one in labelings.items()}
         frame = pd.DataFrame(each) if len(each) > 1 else each.popitem()[1]
         save(widths, lambda path: write_csv(frame, path, index=True))
 

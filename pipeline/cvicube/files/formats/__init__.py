@@ -16,7 +16,7 @@ from cvicube.files.lines import Lines
 from cvicube.files.sheet import Hints, Sheet
 from cvicube.files.text import read_text
 
-_OPENERS: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}  # type: ignore[dict-item]
+_OPENERS: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _BINARY: dict[str, Callable[[str, IO[bytes], Hints], Sheet]] = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xls"], excel.read_excel),
     **dict.fromkeys([".npy", ".npz"], arrays.read_numpy),

@@ -18,7 +18,7 @@ def read_arff(lines: Lines, hints: Hints) -> Sheet:
     """Numeric attributes are measurements and nominal ones categories. Strings and dates only describe the rows."""
     lines = lines.where([not line.lstrip().startswith("%") for line in lines])
     start = next((i + 1 for i, line in enumerate(lines) if line.strip().lower().startswith("@data")), 0)
-    declared = [(i, *found.groups()) for i, line in enumerate(lines[:start]) if (found := _ATTRIBUTE.match(line))]
+    declared = [(i, found[1], found[2]) for i, line in enumerate(lines[:start]) if (found := _ATTRIBUTE.match(line))]
     if not declared:
         raise ValueError(f"{lines.source} lacks the @attribute lines or the @data line of an ARFF file")
     names = column_names(_unquoted(name) for _, name, _ in declared)

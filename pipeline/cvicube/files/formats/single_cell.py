@@ -84,7 +84,8 @@ def _annotated_matrix(source: str, parts: Mapping[str, Any], load: Callable[[Any
     except ValueError:
         raise ValueError(f"{source} has no matrix {use!r}; `use=` chooses among {some(offered, 20)}") from None
 
-    values, genes = (None if part is None else load(part) for part in offered[use])
+    matrix, described = offered[use]
+    values, genes = load(matrix), None if described is None else load(described)
     if genes is not None:
         features = column_names(genes.index)
     elif isinstance(values, pd.DataFrame):
