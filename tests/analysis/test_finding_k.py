@@ -78,6 +78,12 @@ def test_an_index_with_a_trend_is_not_worse_than_random(cube):
     assert (ranked.value < ranked.baseline / 2).all()
 
 
+def test_a_table_of_regret_says_how_often_a_curve_had_no_knee(cube):
+    share = (picked_k(cube).sel(index="trace_w") == 0).mean().item()
+    (table,) = tables(results(select_indices(cube, ["silhouette", "trace_w"]), "regret"))
+    assert share > 0 and table.notes[-1].endswith(f"count as a guess: trace_w ({share:.0%}).")
+
+
 def test_the_gap_stops_within_one_standard_error():
     models = {"use": "blobs", "n": 60, "overlap": 0.001, "sweep": {"k": [1, 3]}}
     cube = cvicube.run(cvicube.Study(models, {"use": "ward", "k": KS[:5]}, ["gap", "dunn"], realizations=3))

@@ -53,6 +53,10 @@ def test_the_papers_study_prints_the_papers_table(store):
     assert any(line.startswith("noise level alone") for line in lines)
 
 
+def test_the_papers_table_is_one_table_in_latex(store):
+    assert cli("tables", store, "--format", "latex").stdout.count(r"\begin{table}") == 1
+
+
 def test_options_choose_what_is_shown(store):
     assert csv("tables", store, "--all").algorithm.nunique() == 12
     rows = csv("tables", store, "-q", "level", "--algorithms", "HI[eu,co], km", "--indices", "dunn", "--sigma2", "81.0")

@@ -11,7 +11,7 @@ from cvicube.analysis.questions import QUESTIONS, performance
 from cvicube.analysis.reasons import DEFINED, in_words
 from cvicube.core.names import look_up
 
-_SHARES = ("silent", "too_few", "too_many", "unreachable")
+_SHARES = ("silent", "guessed", "too_few", "too_many", "unreachable")
 DIGITS = 12  # values that agree to this many decimals tie, in whatever order they were summed
 
 
@@ -51,9 +51,10 @@ def summary(
         `value`, with its interval from `low` to `high`. `baseline` is what the noise level alone, chance or a random
         pick gets on the same data, and `gain`, `gain_low` and `gain_high` say how much better the index is. `cells`,
         `realizations` and `units` count what the value rests on. `silent` is the share of cases in which the index is
-        undefined. Where it is undefined throughout, `value` is NaN, `reason` says why, and `counted` is what a wider
-        average takes in its place. The question "k" adds the shares of picks with `too_few` and `too_many` clusters,
-        and of cases where the true k is `unreachable` because no candidate has it.
+        undefined, and `guessed` of those in which it is constant or its rule picks no k. Where it gives no answer at
+        all, `value` is NaN, `reason` says why, and `counted` is what a wider average takes in its place. The question
+        "k" adds the shares of picks with `too_few` and `too_many` clusters, and of cases where the true k is
+        `unreachable` because no candidate has it.
 
     Examples
     --------
@@ -237,7 +238,8 @@ def _averages(answers: xr.Dataset, by: list[str], unit: str) -> tuple[xr.Dataset
     over = [str(dim) for dim in answers["value"].dims if dim not in (*by, "index")]
     counted, is_defined = answers["counted"], answers["value"].notnull().any(over)
     value = counted.where(is_defined)
-    shares = {name: answers[name].where(counted.notnull()) for name in _SHARES if name in answers}
+    cases = answers.assign(guessed=answers["value"].isnull() & ~answers["silent"])
+    shares = {name: cases[name].where(counted.notnull()) for name in _SHARES if name in cases}
     support = {name: mean(values, over) for name, values in (shares | {"counted": counted}).items()}
     support |= {"cells": answers["cells"].sum(over), "reason": answers["reason"].max(over).where(~is_defined, DEFINED)}
     own, baseline, facts = dask.compute(

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 
 from cvicube.report.formats import UNDEFINED, TextTable, runs
 
-_WIDTH, _HEIGHT, _GAP = 345, 530, 3.5  # in points: the text's width, a float's height, and the space beside a cell
-_FONTS = {"small": (4.7, 11), "footnotesize": (4.3, 9.5), "scriptsize": (4.05, 8)}  # a digit's width, a line's height
+_WIDTH, _HEIGHT = 345, 530  # in points: the text's width, and a float's height
+# In points: a digit's width, a line's height, and the space beside a cell.
+_FONTS = {"small": (4.7, 11, 3.5), "footnotesize": (4.3, 9.5, 3), "scriptsize": (4.05, 8, 2)}
 _FLOATS = 15  # LaTeX holds only so many tables that it has not yet placed
 _NAME, _HEADING = 36, 15  # the width of a line of each, in digits
 _WIDTHS = dict.fromkeys(string.ascii_lowercase, 1.07) | dict.fromkeys(string.digits + "aceogz", 1.0)
@@ -63,7 +64,7 @@ def _floats(table: TextTable) -> list[str]:
             r"\begin{table}[htbp]",
             r"\centering",
             r"\caption{" + " ".join(r"\allowbreak{}".join(map(escape, _lines(word, _NAME))) for word in words) + "}",
-            rf"\smallskip\{font}\setlength{{\tabcolsep}}{{{_GAP}pt}}",
+            rf"\smallskip\{font}\setlength{{\tabcolsep}}{{{_FONTS[font][2]}pt}}",
             rf"\begin{{tabular}}{{l{'r' * len(columns)}}}",
             r"\hline",
             " & ".join(top) + r" \\",
@@ -88,8 +89,8 @@ def _layout(
     room = _HEIGHT - 12 * (_width(caption) / 60 + 2) - 11 * max(map(len, header))
 
     def parts(font: str) -> list[tuple[range, range]]:
-        digit, line = _FONTS[font]
-        first, *others = (digit * width + 2 * _GAP for width in widths)
+        digit, line, gap = _FONTS[font]
+        first, *others = (digit * width + 2 * gap for width in widths)
         return [(rows, columns) for columns in runs(others, _WIDTH - first) for rows in runs(heights, room / line)]
 
     return min(((font, parts(font)) for font in _FONTS), key=lambda layout: len(layout[1]))

@@ -9,7 +9,7 @@ import xarray as xr
 
 from cvicube.analysis import QUESTIONS, mean_error, paper
 from cvicube.analysis.bootstrap import MIN_REALIZATIONS
-from cvicube.analysis.cubes import Dims, distinct, is_external, label, with_target
+from cvicube.analysis.cubes import Dims, distinct, is_external, label, mean, with_target
 from cvicube.analysis.questions import answerable, performance
 from cvicube.analysis.rankings import best_first, summarize
 from cvicube.core.names import look_up
@@ -230,12 +230,16 @@ def _table(title: str, result: xr.Dataset, intervals: bool) -> TextTable:
 
 def _caveats(result: xr.Dataset) -> list[str]:
     notes, names = [], result["index"].to_numpy()
-    others = [dim for dim in result["value"].dims if dim != "index"]
+    others = [str(dim) for dim in result["value"].dims if dim != "index"]
     if (silent := ((result["silent"] > 0).any(others) & result["value"].notnull().any(others)).to_numpy()).any():
         counts = (
             "a miss" if result.attrs["question"] == "k" else "a guess, or as the worst other index if that is worse"
         )
         notes.append(f"Undefined in some cases, which count in a mean as {counts}: {listed(names[silent])}.")
+    guessed = mean(result["guessed"], others).to_series()
+    if len(guessed := guessed[guessed > 0.005].sort_values(ascending=False, kind="stable")):
+        shares = listed(f"{name} ({share:.0%})" for name, share in guessed.items())
+        notes.append(f"Constant, or with no k by its rule, in a share of cases that count as a guess: {shares}.")
     if "unreachable" in result and (share := result["unreachable"].mean().item()) > 0:
         notes.append(f"In {share:.1%} of the cases no candidate has the true k, so every index misses it.")
     if result.attrs["question"] == "choice" and (trends := result.attrs.get("trends")):
