@@ -76,8 +76,7 @@ def run(
     if output is None:
         raise ValueError("say where the results go, as in: -o results.zarr")
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     again = "the same command"
     try:
         with open_store(output, chosen, retry_failed, recompute or ()) as store:
