@@ -32,7 +32,7 @@ FACTORS = {"k": [2, 4, 6, 8], "d": [2, 4, 8], "overlap": [0.001, 0.02, 0.08], "i
 LINKAGES, KS = ["ward", "average", "complete"], list(range(2, 13))
 PARTITIONS = (1 + len(LINKAGES)) * len(KS)  # of one data set
 INTERNAL = [one.name for one in built_in() if one.kind == "internal" and one.needs not in ("memberships", "annotation")]
-SAMPLED_MODELS, SAMPLED_REALIZATIONS = 6, 10  # the scripts take one realization of each
+SAMPLED_MODELS, SAMPLED_REALIZATIONS = 6, 30  # the scripts take one realization of each
 
 SCIKIT_LEARN = {
     "silhouette": metrics.silhouette_score,
