@@ -73,7 +73,8 @@ def describe(value: Any, within: tuple[int, ...] = ()) -> Any:
             return _with_imports(f"{value.__module__}.{value.__qualname__}", value.__module__)
         case FunctionType():
             imports = package_digests(imported_by(value.__code__, value.__module__ or ""))
-            return {"source": source_of(value), "uses": inner(_used_by(value))} | (imports and {"imports": imports})
+            code: dict[str, Any] = {"source": source_of(value), "uses": inner(_used_by(value))}
+            return code | ({"imports": imports} if imports else {})
         case type():
             return inner(_members(value))
     return _describe_object(value, inner)

@@ -190,7 +190,7 @@ def _partition_requests(path: Path, stem: str, patterns: list[str]) -> dict[str,
 
     A path with * stands for each file that it matches, under what the * matched.
     """
-    requests = {}
+    requests: dict[str, str] = {}
     for pattern in patterns:
         request = pattern.replace("{name}", stem)
         if "*" in request:
@@ -201,8 +201,8 @@ def _partition_requests(path: Path, stem: str, patterns: list[str]) -> dict[str,
         elif not Path(found := _beside(path, request)).is_file():
             requests[found] = pattern.rpartition(":")[2]
         else:
-            file = Path(pattern.removesuffix(".gz"))
-            parts = [file.stem.replace("{name}", "").strip("._- "), file.parent.name, file.suffix[1:]]
+            typed = Path(pattern.removesuffix(".gz"))
+            parts = [typed.stem.replace("{name}", "").strip("._- "), typed.parent.name, typed.suffix[1:]]
             requests[found] = next((part for part in parts if part and "{name}" not in part), "given")
     return requests
 

@@ -80,7 +80,7 @@ class Survey:
             models, algorithms, indices = (self._is_stale(axis) for axis in AXES)
             pending |= models[model] | algorithms[:, None] | indices
         # A cell from format 1, or from before the labels were asked for, is clustered again but not scored.
-        known = "found_k" in values and (values["found_k"] > 0) & (values["true_k"] > 0)[:, None]
+        known: Any = "found_k" in values and (values["found_k"] > 0) & (values["true_k"] > 0)[:, None]
         if self.study.keep_labels:
             known &= "labels" in values and values["labels"][..., 0] >= 0
         refit = self.own_part(~np.isnan(values["error"]) & np.logical_not(known), first)

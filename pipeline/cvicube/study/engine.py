@@ -144,7 +144,8 @@ class _Evaluation:
         if not scoring.indices:
             return []
         count, is_timed = len(scoring.columns), self.block.realizations[cell[0]] < TIMED_REALIZATIONS
-        starting = self.cursor.follow(scoring.positions, times := [] if is_timed else None)
+        times: list[float] | None = [] if is_timed else None
+        starting = self.cursor.follow(scoring.positions, times)
         values, problems = score_fit(splits, algorithm, k, fit, scoring.indices, agreement, starting)
         if times:
             self.results.index_seconds[cell][scoring.where] = np.diff([*times, perf_counter()])[:count]

@@ -11,7 +11,7 @@ import numpy as np
 
 from cvicube.algorithms import Algorithm, Fit
 from cvicube.algorithms.foreign import attach
-from cvicube.core.arrays import Seeds
+from cvicube.core.arrays import Ints, Seeds
 from cvicube.core.component import Component
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Views, encode
@@ -78,8 +78,8 @@ def given_partitions(files: Iterable[Model]) -> list[Algorithm]:
 
 def given(views: Views, k: None, seeds: Seeds, partition: str) -> Fit:
     """A partition that was computed elsewhere. Its noise points join their nearest cluster, as any algorithm's do."""
-    labels = views.points.shared(PARTITIONS, dict).get(partition)
-    if labels is None:
+    partitions: Mapping[str, Ints] = views.points.shared(PARTITIONS, dict)
+    if (labels := partitions.get(partition)) is None:
         raise Undefined("this data set has no such partition", Status.SKIPPED)
     if views.dropped is not None or not np.array_equal(views.rows, [np.arange(len(labels))]):
         raise Undefined("it clusters the data again, and the partition was computed elsewhere", Status.SKIPPED)
