@@ -33,14 +33,14 @@ class Undefined(ValueError):
 
     Examples
     --------
-    >>> import cvicube
-    >>> def narrow(X, labels):
+    >>> import numpy as np
+    >>> def spread(X, labels):
     ...     if X.shape[1] > 5:
     ...         raise Undefined("too many features")
     ...     return X[labels == 0].std()
-    >>> cube = cvicube.run(cvicube.Study("model2", "ward", cvicube.index(narrow, greater_is_better=False), 1, 1))
-    >>> cube["score"].item(), cube.attrs["reasons"]
-    (nan, '{"narrow": {"too many features": 8}}')
+    >>> spread(np.eye(6), np.arange(6) % 2)
+    Traceback (most recent call last):
+    cvicube.core.status.Undefined: too many features
     """
 
     def __init__(self, reason: str, status: Status = Status.NOT_FINITE) -> None:
