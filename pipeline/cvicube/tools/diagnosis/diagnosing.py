@@ -1,6 +1,7 @@
 """`diagnose`: checking what was asked for, and gathering the evidence on each cluster."""
 
 from collections.abc import Hashable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +11,9 @@ from cvicube.analysis.structure.merging import Merger, Rule, verdict_on
 from cvicube.core.arrays import Floats
 from cvicube.core.counts import whole_number
 from cvicube.core.seeds import RandomState
+from cvicube.execution.spreading import spread
 from cvicube.geometry import Partition, Sample
+from cvicube.geometry.strips import spreading
 from cvicube.tools.contract import Request
 from cvicube.tools.diagnosis import covariates as recorded
 from cvicube.tools.diagnosis.markers import effects, marking_points
@@ -71,7 +74,7 @@ def diagnose(
     random_state : int or Generator
         The same seed gives the same result, whatever the workers.
     client : distributed.Client, optional
-        The workers that share the resamples and the tests for splits.
+        The workers that share the resamples, the silhouettes and the tests for splits.
 
     Returns
     -------
@@ -110,7 +113,8 @@ def diagnose(
     resampled = (
         resample(whole, clusterer, resamples, max_points, request.seed, client) if resamples and whole.k > 1 else None
     )
-    widths, silhouettes = _silhouettes(whole, request)
+    with spreading(partial(spread, client=client, label="silhouettes")):
+        widths, silhouettes = _silhouettes(whole, request)
     rows = np.arange(whole.n) if whole.n <= max_points else np.sort(Sample(whole, request.seed, max_points).rows)
     if len(rows) < whole.n:
         request.notes.append(f"Pairs of clusters are compared on {len(rows):,} of the {whole.n:,} points.")
