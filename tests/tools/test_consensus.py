@@ -58,6 +58,12 @@ def test_groups_are_found_and_one_long_cloud_is_one(algorithm):
     assert (one.matrix(one.k) == 1).all() and one.plot().get_title().endswith("not supported")
 
 
+def test_a_flat_cloud_is_one_although_its_quarters_are_stable():
+    found = [consensus(X, k=[2, 4], resamples=10) for X in np.random.default_rng(0).random((5, 500, 2))]
+    vetoed = [one for one in found if one.pvalue < 0.05 and one.k == 1]
+    assert len(vetoed) >= 3 and "structure verdict finds one population" in vetoed[0].verdict
+
+
 @pytest.mark.parametrize("references", [0, 20])
 @pytest.mark.parametrize("k", [1, 3])
 def test_outliers_are_never_clusters(k, references):

@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from cvicube.analysis.consensus.partition import least_cluster
 from cvicube.analysis.consensus.scheme import Scheme
+from cvicube.analysis.structure.merging import ONE_POPULATION, verdict_on
 from cvicube.core.arrays import Bools, Floats, Ints
 from cvicube.core.caching import cached
 from cvicube.core.seeds import rng_for, seed_for
@@ -60,6 +61,12 @@ class Judgement:
     """The half-samples of the data, in the first row, and of each reference."""
 
     halves: Steadiness
+    structure: float  # the p-value of the structure verdict
+
+    @property
+    def passed(self) -> Bools:
+        """For each k. A flat or skewed cloud is also cut more stably than a Gaussian, so the verdict has a veto."""
+        return (self.pvalues <= LEVEL) & (self.structure <= ONE_POPULATION)
 
     @cached
     def _stability(self) -> Floats:
@@ -80,7 +87,7 @@ class Judgement:
 
 def judge(points: Points, scheme: Scheme, references: int, client: "Client | None" = None) -> Judgement:
     """Put the data and each reference through the same resampling."""
-    scheme = replace(scheme, resamples=RESAMPLES, share=SHARE)
+    scheme, structure = replace(scheme, resamples=RESAMPLES, share=SHARE), verdict_on(points).pvalue
     if points.is_sparse or points.metric not in _SIGNED_METRICS:
         # A Gaussian draw is not a count or a category, so both sides are judged in coordinates from scaling.
         points, scheme = points.embedded(), replace(scheme, feature_share=1.0)
@@ -92,7 +99,7 @@ def judge(points: Points, scheme: Scheme, references: int, client: "Client | Non
     rows = spread(
         partial(_judged, points.replace(graph=None), null, scheme), range(references + 1), client, "references"
     )
-    return Judgement(Steadiness(*map(np.array, zip(*rows, strict=True))))
+    return Judgement(Steadiness(*map(np.array, zip(*rows, strict=True))), structure)
 
 
 def _sees_only_distances(scheme: Scheme) -> bool:

@@ -10,6 +10,7 @@ import pandas as pd
 from cvicube.analysis.consensus import judging
 from cvicube.analysis.consensus.partition import Classes, ConsensusTree
 from cvicube.analysis.consensus.scheme import Scheme
+from cvicube.analysis.structure.merging import ONE_POPULATION
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.caching import cached
 from cvicube.geometry import Points
@@ -115,6 +116,11 @@ class Consensus(Result):
     def verdict(self) -> str:
         at, name = self._chosen, self.scheme.algorithm.name
         others = f"{self.request.options['references']} single populations with the data's covariance"
+        if self.judgement and self.pvalue <= judging.LEVEL and not self.judgement.passed.any():
+            return (
+                f"k = 1: the structure verdict finds one population (p = {self.judgement.structure:.2g}). Clusters of "
+                f"{name} are more stable than in Gaussian ones (p = {self.pvalue:.2g}), as in any flat or skewed cloud."
+            )
         if self.k == 1 and (at or self.pvalue <= judging.LEVEL or self.steadiness.clusters.max() < 2):
             return f"k = 1: {name} finds no two clusters that are more than outliers. Another algorithm may find more."
         if at is None:
@@ -140,7 +146,8 @@ class Consensus(Result):
         ks = f" at k = {plain.in_words(self._ks)}" * scheme.algorithm.takes_k
         tested = (
             f" among those whose {judging.RESAMPLES} half-samples agreed better, at p ≤ {judging.LEVEL}, than in "
-            f"{references} Gaussian references with the data's covariance (after John and Watson's M3C)"
+            f"{references} Gaussian references with the data's covariance (after John and Watson's M3C), or 1 if "
+            f"a test for more than one population of any shape gave p > {ONE_POPULATION}"
         )
         return (
             f"Consensus clustering (Monti et al., 2003) ran {scheme.algorithm.name}{ks} on {scheme.resamples:,} "
@@ -204,7 +211,7 @@ class Consensus(Result):
     @cached
     def _chosen(self) -> int | None:
         """The k of the runs that gave the answer."""
-        passed = self.judgement.pvalues <= judging.LEVEL if self.judgement else np.ones(len(self._ks), bool)
+        passed = self.judgement.passed if self.judgement else np.ones(len(self._ks), bool)
         best = self.steadiness.best(passed)
         return None if best is None else int(self._ks[best])
 
