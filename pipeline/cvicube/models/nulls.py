@@ -71,9 +71,8 @@ def _in_box(
 
 def rotations(scores: Floats, count: int, rng: np.random.Generator, flat: bool = False) -> Floats:
     """Return a stack of Gaussian or `flat` samples, each with exactly the covariance of these principal scores."""
-    return _frames((rng.random if flat else rng.standard_normal)((count, *scores.shape))) * np.linalg.norm(
-        scores, axis=0
-    )
+    noise = (rng.random if flat else rng.standard_normal)((count, *scores.shape))
+    return _frames(noise) * np.linalg.norm(scores, axis=0)
 
 
 def _frames(noise: Floats) -> Floats:
@@ -96,7 +95,8 @@ def copula_draws(X: Floats, count: int, rng: np.random.Generator) -> Floats:
 
     def arranged(values: Floats, correlations: Floats, frames: Floats) -> Floats:
         squares, axes = np.linalg.eigh(correlations)
-        loadings = (axes * np.sqrt(squares.clip(0)))[:, ::-1][:, : frames.shape[2]]
+        loadings = axes * np.copysign(np.sqrt(squares.clip(0)), axes.sum(axis=0))  # whatever signs LAPACK chose
+        loadings = loadings[:, ::-1][:, : frames.shape[2]]
         draws = np.empty((len(frames), n, d))
         np.put_along_axis(draws, (frames @ loadings.T).argsort(axis=1), np.sort(values, axis=0), axis=1)
         return draws

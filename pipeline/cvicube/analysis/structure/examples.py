@@ -3,28 +3,34 @@
 import numpy as np
 from numpy.random import Generator
 
-from cvicube.analysis.structure.views import principal_scores
+from cvicube.analysis.structure.kernels import LEAST_GROUP
+from cvicube.analysis.structure.views import distinct_values, principal_scores
 from cvicube.core.arrays import Floats, Ints
 from cvicube.geometry import Points
 from cvicube.models.families import STRUCTURED
-from cvicube.models.families.choices import Draw, classes_of, count, scale
-from cvicube.models.families.populations import TRAINING, correlated_traits, sample_size
+from cvicube.models.families.choices import Draw, classes_of, count, directions, scale
+from cvicube.models.families.populations import RECORDINGS, correlated_traits, sample_size
 
-_MAX_FEATURES = 3000
+_MAX_FEATURES = 2000
 
 
 def as_prepared(rng: Generator, X: Floats) -> Floats:
-    """Sometimes spoil a row, standardise, or keep only principal axes or distances, as happens before a test."""
+    """Sometimes spoil a row, round, standardise, or keep only principal axes or distances, as happens before a test."""
     (n, d), chance = X.shape, rng.random()
-    if chance < 0.06 and n >= 20:
-        return np.r_[X[1:], [X.mean(axis=0) + (X[0] - X.mean(axis=0)) * scale(rng, 3, 10)]]
-    if chance < 0.13:
+    if chance < 0.05 and n >= 20:
+        return np.r_[X[:-1], [X.mean(axis=0) + (X[-1] - X.mean(axis=0)) * scale(rng, 3, 10)]]
+    if chance < 0.11:
         return (X - X.mean(axis=0)) / (X.std(axis=0) + 1e-300)
-    if chance < 0.25 and d >= 10 and n <= 500:
-        if chance < 0.19:
-            return principal_scores(X, rng.choice([10, 20, 30, 50]))
-        return Points(X / (np.ptp(X, axis=0) + 1e-300), "cityblock").embedded().X
-    return X
+    if chance > 0.29 or n > 500 or (d < 30 and distinct_values(X).min() <= min(10, n // 2)):
+        return X  # without its features, a table of a few discrete ones really has gaps
+    if chance < 0.16:
+        step = X.std(axis=0) * scale(rng, 0.02, 0.3) + 1e-300
+        return np.round(X / step) * step
+    if chance < 0.23:
+        return principal_scores(X, rng.choice([10, 20, 30, 50, 50]))
+    metrics = ["cityblock"] + ["correlation"] * (d >= 30) + ["braycurtis"] * int(d >= 10 and X.min() >= 0)
+    X = X / (np.ptp(X, axis=0) + 1e-300) if rng.random() < 0.3 else X
+    return Points(X, str(rng.choice(metrics)) if np.ptp(X, axis=1).all() else "cityblock").embedded().X
 
 
 def simulated_classes(rng: Generator) -> Draw:
@@ -32,12 +38,64 @@ def simulated_classes(rng: Generator) -> Draw:
     return list(STRUCTURED.values())[rng.integers(len(STRUCTURED))].draw(rng.choice([0.5, 1.0]), rng)
 
 
+def plain_groups(rng: Generator) -> Draw:
+    """Return round groups that anyone would see: scattered, equidistant, on a line or on a grid."""
+    layout, d = rng.integers(5), count(rng, 1, 20) if rng.random() < 0.7 else count(rng, 20, 1500)
+    if layout == 4:
+        sides = [rng.integers(2, 8), rng.integers(2, 8)] if rng.random() < 0.85 else rng.integers(2, 5, 3)
+        centres, d = 1.0 * np.argwhere(np.ones(sides)), max(len(sides), d * (rng.random() < 0.3))
+    else:
+        k = count(rng, 2, 5 if rng.random() < 0.8 else 40)
+        scattered = rng.random((k, min(d, k)))
+        centres = [np.eye(k) if k <= d else scattered, np.arange(k)[:, None], scattered, scattered][layout]
+    k, chance = len(centres), rng.random()
+    sizes = np.full(k, rng.integers(4, 7) if chance < 0.25 and k < 9 else count(rng, 6, max(20, 600 // k)))
+    if chance > 0.6:
+        sizes = np.maximum(LEAST_GROUP + sizes // 40, sizes * 30 ** -rng.random(k) * 2).astype(int)
+    elif chance < 0.1 and k == 2:
+        sizes = np.array([3, rng.integers(3, 5)])
+    classes, gaps = classes_of(sizes), np.linalg.norm(centres[:, None] - centres, axis=2) + np.diag(np.full(k, np.inf))
+    second = np.sort(sizes)[-2]
+    separation = (
+        scale(rng, 10 if second < LEAST_GROUP else 6.5 if second < 12 else 4.5, 20)
+        * max(1, d / len(classes) / 8) ** 0.25
+    )
+    axes = np.linalg.qr(rng.normal(size=(d, centres.shape[1])))[0].T
+    axes = np.eye(*axes.shape) if rng.random() < 0.4 else axes
+    spreads = np.exp(rng.choice([0, 0, 0.25]) * rng.normal(size=(k, 1)))
+    X = (centres @ axes * separation / np.median(gaps.min(axis=1)))[classes]
+    X += rng.normal(size=X.shape) * spreads[classes]
+    if rng.random() < 0.1:
+        X = np.c_[X, rng.normal(size=(len(X), rng.integers(1, 3))) * scale(rng, 30, 10_000)]
+    return X + rng.choice([0, 8]) * directions(rng, 1, X.shape[1]) * X.shape[1] ** 0.5, classes
+
+
+def with_minority(rng: Generator) -> Draw:
+    """Return a small group far from a larger one, which is easily taken for outliers or a tail."""
+    small, d = count(rng, LEAST_GROUP, 8), count(rng, 2, 20) if rng.random() < 0.8 else count(rng, 20, 500)
+    classes = classes_of(np.array([count(rng, small + 1, 15 * small), small]))
+    shift = directions(rng, 1, d) * scale(rng, 7.5, 18) * max(1, d / 30) ** 0.25
+    return rng.normal(size=(len(classes), d)) + classes[:, None] * shift, classes
+
+
+def count_subtypes(rng: Generator) -> Draw:
+    """Return a small experiment: counts at unequal depths, raw or logged, in which each subtype changes some genes."""
+    k, d = rng.choice([2, 2, 2, 3, 4]), count(rng, 200, 2000)
+    classes = classes_of(count(rng, 3 if k == 2 else 4, 25) + rng.integers(2, size=k) * rng.integers(2))
+    signs = rng.choice([1, rng.choice([-1, 1])], (k, d)) * (rng.random((k, d)) < scale(rng, 0.04, 0.25))
+    depths = rng.normal(rng.uniform(1, 5), rng.uniform(0.2, 1.1), (len(classes), 1))
+    means = np.exp((signs * rng.uniform(0.8, 2))[classes] + depths + rng.normal(0, rng.uniform(0.8, 2), d))
+    shape = scale(rng, 3, 100)
+    X = 1.0 * rng.poisson(means * rng.gamma(shape, 1 / shape, means.shape))
+    return X if rng.random() < 0.5 else np.log2(1 + X), classes
+
+
 def recorded_groups(rng: Generator) -> Draw:
     """Return separate groups, recorded in one of the ways in which single populations are."""
-    n = sample_size(rng) if rng.random() < 0.85 else count(rng, 8, 12)
-    k = count(rng, 2, min(n // 4, 6 if rng.random() < 0.85 else 30))
+    n = max(sample_size(rng), 2 * LEAST_GROUP) if rng.random() < 0.95 else count(rng, 8, 12)
+    k = count(rng, 2, min(n // 4, 6 if rng.random() < 0.9 else 30))
     shares = np.exp(rng.choice([0, 0, 0.5, 1]) * rng.normal(size=k))
-    classes = classes_of(4 + rng.multinomial(n - 4 * k, shares / shares.sum()))
+    classes = classes_of(LEAST_GROUP + rng.multinomial(n - LEAST_GROUP * k, shares / shares.sum()))
 
     def traits(d: int) -> Floats:
         Z = correlated_traits(rng, n, d)
@@ -50,20 +108,16 @@ def recorded_groups(rng: Generator) -> Draw:
         Z += means[classes] * separation * (Z @ line).std() / np.median(gaps.min(axis=1))
         return (Z - Z.mean(axis=0)) / Z.std(axis=0) ** rng.choice([0.5, 1])
 
-    kinds = [
-        model.params["kind"] for name, model in TRAINING.items() if name not in ("one_uniform", "one_repeated_rows")
-    ]
-    kinds += 2 * kinds[:2]  # plain Gaussian groups are the commonest
-    return kinds[rng.integers(len(kinds))](rng, traits), classes
+    return RECORDINGS[rng.integers(len(RECORDINGS))](rng, traits), classes
 
 
 def real_classes(rng: Generator, X: Floats, classes: Ints) -> Draw:
     """Return some of a real set's classes, rows and features."""
     names = rng.permutation(np.unique(classes))
-    kept = names if rng.random() < 0.45 else names[: rng.integers(2, len(names) + 1)]
+    kept = names if rng.random() < 0.5 else names[: rng.integers(2, len(names) + 1)]
     rows = rng.permutation(np.flatnonzero(np.isin(classes, kept)))
-    rows = rows[: max(30, round(len(rows) * scale(rng, 0.25 if len(rows) > 300 else 0.6, 1.1)))]
-    features = rng.permutation(X.shape[1])[: min(_MAX_FEATURES, max(3, round(X.shape[1] * rng.uniform(0.6, 1.3))))]
+    rows = rows[: max(24, round(len(rows) * scale(rng, 0.12 if len(rows) > 300 else 0.45, 1.1)))]
+    features = rng.permutation(X.shape[1])[: min(_MAX_FEATURES, max(3, round(X.shape[1] * rng.uniform(0.5, 1.3))))]
     return X[np.ix_(rows, features)].astype(float), classes[rows]
 
 

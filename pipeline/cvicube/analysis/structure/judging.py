@@ -1,45 +1,45 @@
 """From the evidence to a p-value."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from cvicube.analysis.significance import p_value
 from cvicube.analysis.structure.evidence import VIEWS, evidence
-from cvicube.analysis.structure.network import shipped
+from cvicube.analysis.structure.network import Ensemble, shipped
 from cvicube.analysis.structure.table import MIN_POINTS, sampled_rows, table_of
-from cvicube.analysis.structure.views import distinct_values
+from cvicube.analysis.structure.views import distinct_values, dominant
 from cvicube.core.arrays import Floats
 from cvicube.core.seeds import rng_for
 from cvicube.geometry import Points
 
 LEVEL = 0.05
-_CERTAIN = 12.0  # the score of an answer that needs no weighing
-_DOMINANT = 0.95
-_CLOSE, _PASSES = 2.0, 3  # a score so close to the threshold is averaged over more null draws
+_CERTAIN = 30.0  # the score of an answer that needs no weighing
+_CLOSE, _PASSES = 2.0, 4  # a score so close to the threshold is averaged over more null draws
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Verdict:
     """Whether a data set holds more than one population."""
 
     score: float  # the log odds of clusters
-    evidence: str  # what showed them, or that nothing did
+    reference: Floats = field(repr=False)  # the scores of simulated single populations of many kinds, about as large
+    evidence: str = "No view of the data shows more gaps or groups than one population often does."
     view: str | None = None  # the key in `VIEWS` that gave most of the evidence
 
     @property
-    def reference(self) -> Floats:
-        """The scores of simulated single populations."""
-        return shipped().reference
-
-    @property
     def pvalue(self) -> float:
-        """The share of simulated single populations that score as high."""
+        """The share of those single populations that score as high."""
         return p_value(self.score, self.reference, "greater")
 
     @property
     def clustered(self) -> bool:
         return self.pvalue <= LEVEL
+
+    @property
+    def margin(self) -> float:
+        """The score less the threshold, which is above 0 when there are clusters."""
+        return self.score - float(np.sort(self.reference)[-int(LEVEL * (len(self.reference) + 1))])
 
 
 def verdict(points: Points) -> Verdict:
@@ -47,33 +47,34 @@ def verdict(points: Points) -> Verdict:
 
     def judge() -> Verdict:
         found = _judge(table_of(points))
-        return replace(found, evidence=found.evidence + _dominant_column(points)) if found.clustered else found
+        return replace(found, evidence=found.evidence + _dominant_columns(points)) if found.clustered else found
 
     return points.shared(verdict, judge)
 
 
 def _judge(X: Floats) -> Verdict:
+    ensemble, passes = shipped(), []
+    reference = ensemble.reference_for(len(X))
     if len(X) < MIN_POINTS or not X.size:
-        return Verdict(-_CERTAIN, f"Clusters cannot be told from chance in fewer than {MIN_POINTS} points that vary.")
+        reason = f"Clusters cannot be told from chance in fewer than {MIN_POINTS} points that vary."
+        return Verdict(-_CERTAIN, reference, reason)
     if count := _few_patterns(X):
-        return Verdict(_CERTAIN, f"The rows repeat {count} patterns, and no other mixture of their values occurs.")
-    network, passes = shipped(), []
-    threshold = np.quantile(network.reference, 1 - LEVEL)
+        reason = f"The rows repeat {count} patterns, and no other mixture of their values occurs."
+        return Verdict(_CERTAIN, reference, reason)
     for number in range(_PASSES):
         parts = evidence(X, rng_for("structure", number))
         passes.append(np.concatenate(parts))
-        score = float(network.score(np.array(passes)).mean())
-        if abs(score - threshold) > _CLOSE / len(passes):
+        found = Verdict(float(ensemble.score(np.array(passes)).mean()), reference)
+        if abs(found.margin) > _CLOSE / len(passes):
             break
-    quiet = Verdict(score, "No view of the data shows more gaps or groups than one population often does.")
-    if not quiet.clustered:
-        return quiet
-    view = _most_telling(parts)
-    return Verdict(score, f"Most of the evidence is in {VIEWS[view]}.", view)
+    if not found.clustered:
+        return found
+    view = _most_telling(ensemble, parts)
+    return replace(found, evidence=f"Most of the evidence is in {VIEWS[view]}.", view=view)
 
 
 def _few_patterns(X: Floats) -> int:
-    """Return the number of distinct rows if they are a few, each repeated, where independent features would give many."""
+    """Return the number of distinct rows if a few are each repeated, where independent features would give many."""
     if len({row.tobytes() for row in X}) >= 8:
         return 0
     patterns, counts = np.unique(X, axis=0, return_counts=True)
@@ -83,20 +84,24 @@ def _few_patterns(X: Floats) -> int:
     return len(patterns) if chance < 0.01 else 0
 
 
-def _dominant_column(points: Points) -> str:
-    if points.metric != "euclidean" or points.is_sparse or points.d < 3:
+def _dominant_columns(points: Points) -> str:
+    if points.metric != "euclidean" or points.is_sparse:
         return ""
-    variances = points.X[sampled_rows(points.n)].var(axis=0)
-    if (share := variances.max() / variances.sum()) < _DOMINANT:
+    X = points.X[sampled_rows(points.n)]
+    varying = np.flatnonzero(np.ptp(X, axis=0))
+    X = X[:, varying] / np.abs(X).max()
+    if not len(large := dominant(X)):
         return ""
-    name = points.features[variances.argmax()]
-    column = repr(name) if isinstance(name, str) else variances.argmax() + 1
-    return f" Unstandardised, column {column} has {share:.0%} of the variance, and so decides every distance."
+    names = [repr(name) if isinstance(name := points.features[j], str) else str(j + 1) for j in varying[large]]
+    columns = f"column {names[0]} has" if len(names) == 1 else f"columns {' and '.join(names)} have"
+    share = X[:, large].var(axis=0).sum() / X.var(axis=0).sum()
+    return f" Unstandardised, {columns} {share:.0%} of the variance, so the others hardly count in a distance."
 
 
-def _most_telling(parts: list[Floats]) -> str:
+def _most_telling(ensemble: Ensemble, parts: list[Floats]) -> str:
     """Return the view whose numbers alone, among those of a usual single population, score highest."""
-    network, found = shipped(), np.concatenate(parts)
     owners = np.arange(len(parts)).repeat([len(part) for part in parts])
-    alone = np.where(owners == np.arange(len(VIEWS))[:, None], found, network.usual)
-    return list(VIEWS)[int(network.score(alone).argmax())]
+    scores = ensemble.score(np.where(owners == np.arange(len(VIEWS))[:, None], np.concatenate(parts), ensemble.usual))
+    # A view that does not apply repeats an earlier one, to which its score belongs.
+    first = [next(v for v, other in enumerate(parts) if np.array_equal(part, other)) for part in parts]
+    return list(VIEWS)[first[int(scores.argmax())]]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cvicube.analysis.structure.views import distinct_values
+from cvicube.analysis.structure.views import PROFILE_FROM, distinct_values
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.seeds import rng_for
 from cvicube.geometry import Points
@@ -25,13 +25,17 @@ def sampled_rows(n: int) -> Ints:
 
 
 def coordinates(points: Points) -> Floats:
-    """Return the features if there are any, whatever the metric, and otherwise axes that keep the distances."""
+    """Return the features if there are any, and otherwise axes that keep the distances.
+
+    So too for a metric of angles on a few measurements: no view takes the rows' scales out of so few.
+    """
     if points.metric == "gower":
         return np.column_stack([_coded(column) for _, column in points.values.items()])
     if points.is_sparse:
         present = np.bincount(points.values.indices, minlength=points.d)
         return points.values[:, np.sort(np.argsort(-present, kind="stable")[:_SPARSE_FEATURES])].toarray()
-    return points.X if points.has_coordinates else points.embedded().X
+    by_angle = points.metric in ("cosine", "correlation") and points.d < PROFILE_FROM and _is_continuous(points.X)
+    return points.X if points.has_coordinates and not by_angle else points.embedded().X
 
 
 def without_replicates(X: Floats) -> Ints:
@@ -42,9 +46,16 @@ def without_replicates(X: Floats) -> Ints:
         equal.setdefault(row.tobytes(), []).append(number)
     groups = sorted(equal.values(), key=lambda rows: X[rows[0]].tobytes())
     firsts, times = [rows[0] for rows in groups], min(map(len, groups)) if len(groups) >= 8 else 1
-    if 8 <= len(groups) < len(X) and distinct_values(X[firsts]).max() > 0.8 * len(groups):
+    if 8 <= len(groups) < len(X) and _is_continuous(X[firsts]):
         return rng_for("structure").permutation(firsts)
     return rng_for("structure").permutation([row for rows in groups for row in rows[: len(rows) // times]])
+
+
+def _is_continuous(X: Floats) -> bool:
+    """Return whether some feature tells nearly all these rows apart, and their grid has room for many more."""
+    gaps = np.diff(np.sort(X, axis=0), axis=0)
+    steps = np.ptp(X, axis=0) / np.where(gaps > 0, gaps, np.inf).min(axis=0)
+    return distinct_values(X).max() > 0.8 * len(X) and np.log1p(steps).sum() > np.log(10 * len(X))
 
 
 def _coded(column: pd.Series) -> Floats:

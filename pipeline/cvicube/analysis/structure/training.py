@@ -1,118 +1,147 @@
-"""Train the verdict's network: `python -m cvicube.analysis.structure.training FOLDER`.
+"""Train the verdict's networks: `python -m cvicube.analysis.structure.training FOLDER`.
 
-The folder holds `index.csv`, with the columns name, source and hard, and NAME.npz with the arrays X and label.
+The folder holds `index.csv`, with the columns name and source, and NAME.npz with the arrays X and label.
 """
 
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
-from cvicube.algorithms import algorithm
-from cvicube.analysis.structure import examples, views
+from cvicube.analysis.structure import examples, judging, views
 from cvicube.analysis.structure.evidence import evidence
-from cvicube.analysis.structure.network import SHIPPED, Network
-from cvicube.analysis.structure.table import MAX_POINTS, without_replicates
+from cvicube.analysis.structure.network import SHIPPED, Ensemble, shipped
+from cvicube.analysis.structure.statistics import kmeans_labels
+from cvicube.analysis.structure.table import MAX_POINTS, MIN_POINTS, without_replicates
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.seeds import rng_for
 from cvicube.execution import spread
-from cvicube.geometry import Points, Splits, encode
+from cvicube.geometry import Agreement, Points, encode
+from cvicube.indices import index, measure
 from cvicube.models.families.populations import TRAINING
 
-ROUNDS = 120
-EACH_ROUND = {"single": 48, "twin": 7, "family": 12, "groups": 18, "real": 15}
-_KINDS = [*TRAINING, *["one_curved", "one_gradient"] * 2]  # a continuum is the hardest to tell from clusters
-_FOLDS, _NETWORKS, _UNITS = 5, 3, 32
-_ONE_STUDY = ("mixology",)  # sources whose sets share their samples
+ROUNDS = 240
+# Kinds that are common, or hard to tell from clusters, are drawn more often.
+_OFTEN = {"curved": 3, "sequencing": 3, "gradient": 2, "uniform": 2, "records": 2, "skewed": 2, "gaussian": 2}
+_OFTEN |= {"binary_items": 3, "ratings": 2, "small_counts": 2, "outliers": 2, "scaled_rows": 2, "mixed_table": 2}
+EACH_ROUND = {name: _OFTEN.get(name.removeprefix("one_"), 1) for name in TRAINING}
+EACH_ROUND |= {"twin": 4, "family": 6, "plain": 13, "minority": 5, "subtypes": 3, "groups": 14, "real": 14}
+# In the fit, real sets and the kinds most often taken for clusters count for more, and imitations of real sets less.
+_WEIGHTS = {"real": 4, "twin": 0.5, "one_derived_features": 0.4}
+_WEIGHTS |= dict.fromkeys(["one_curved", "one_gradient", "one_surface", "one_rankings", "one_repeated_rows"], 2)
+_FOLDS, _UNITS = 5, 96
+
+
+def jobs(rounds: range) -> list[tuple[str, int]]:
+    return [(source, one * count + i) for one in rounds for source, count in EACH_ROUND.items() for i in range(count)]
 
 
 def example(folder: Path, job: tuple[str, int]) -> dict[str, Any]:
-    """Return the evidence of one data set, its weight in the fit, and the study that it comes from, if it is real."""
+    """Return one data set's evidence, its fold, and how well its classes can be found. Nothing, if it does not vary."""
     (source, number), rng, classes = job, rng_for(*job), None
-    sets = _index(folder)
-    name = sets.index[number % len(sets)] if source in ("twin", "real", "whole") else ""
-    if source == "single":
-        X = TRAINING[_KINDS[number % len(_KINDS)]].draw(1.0, rng)[0]
+    fold = number % _FOLDS
+    if source in TRAINING:
+        X = TRAINING[source].draw(1.0, rng)[0]
     elif source == "family":
         X = examples.simulated_classes(rng)[0]
+    elif source == "plain":
+        X = examples.plain_groups(rng)[0]
+    elif source == "minority":
+        X = examples.with_minority(rng)[0]
+    elif source == "subtypes":
+        X, classes = examples.count_subtypes(rng)
     elif source == "groups":
         X, classes = examples.recorded_groups(rng)
-    elif source == "whole":
-        X, classes = _real(folder, name)
     else:
-        X, classes = examples.real_classes(rng, *_real(folder, name))
+        folds = _folds(folder)
+        name = folds.index[number % len(folds)]
+        (X, classes), fold = examples.real_classes(rng, *_real(folder, name)), folds[name]
         if source == "twin":
             X, classes = examples.without_classes(rng, X[:, :1200]), None
-    X = X.astype(float) if source == "whole" else examples.as_prepared(rng, X)
+    X = examples.as_prepared(rng, X)
     rows = without_replicates(X)[:MAX_POINTS]
     X = X[rows][:, np.ptp(X[rows], axis=0) > 0]
-    if not X.size:
+    if not X.size or len(X) < MIN_POINTS:
         return {}
     ari = np.nan if classes is None else _reachable(X, encode(classes[rows]))
-    return {"source": source, "number": number, "name": name, "ari": ari, "evidence": np.concatenate(evidence(X, rng))}
+    found = np.concatenate(evidence(X, rng)).astype(np.float32)
+    return {"source": source, "number": number, "fold": fold, "n": len(X), "ari": ari, "evidence": found}
 
 
-def fit(table: pd.DataFrame, sets: pd.DataFrame) -> tuple[Network, Floats]:
-    """Return the mean of the folds' networks, and each example's score from the fold that left its study out."""
+def fit(table: pd.DataFrame) -> Ensemble:
+    """Return a network for each fold, fitted to the others."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPClassifier
 
-    studies = pd.factorize(sets["source"].where(sets["source"].isin(_ONE_STUDY), sets.index.to_series()))[0]
-    folds = table["name"].map(dict(zip(sets.index, studies, strict=True))).fillna(table["number"]).to_numpy() % _FOLDS
-    found, clustered = np.stack(table["evidence"]), ~table["source"].isin(["single", "twin"]).to_numpy()
+    table = table.sort_values("n", kind="stable")
+    found, folds, sources, ari = np.stack(table["evidence"]), table["fold"].to_numpy(), table["source"], table["ari"]
+    simulated_single = sources.isin(list(TRAINING)).to_numpy()
+    clustered = ~simulated_single & (sources != "twin").to_numpy()
     # Classes that no clustering recovers are not clusters, so they teach little or nothing.
-    worth = np.where(table["source"] == "groups", table["ari"] > 0.6, (4 * table["ari"] - 0.4).clip(0, 1.5).fillna(1))
-    blank = Network(found[~clustered].mean(axis=0), found.std(axis=0), *np.zeros((3, 0)))
-    inputs, scores, networks = blank.inputs(found).astype(np.float32), np.zeros(len(table)), []
-    for number in range(_FOLDS * _NETWORKS):
-        left_out = folds == number % _FOLDS
-        shown = ~left_out & (worth > 0)
-        model = MLPClassifier((_UNITS,), alpha=0.2, batch_size=200, max_iter=40, random_state=number)
+    worth = np.where(sources == "real", (4 * ari - 0.4).clip(0, 1.5), ari.fillna(1) > 0.6)
+    weights = worth * sources.map(_WEIGHTS).fillna(1).to_numpy()
+    blank = Ensemble(found[~clustered].mean(axis=0), found.std(axis=0), *np.zeros((5, 0)))
+    inputs, hidden, output = blank.inputs(found), [], []
+    for fold in range(_FOLDS):
+        shown = (folds != fold) & (weights > 0)
+        model = MLPClassifier((_UNITS,), alpha=0.5, batch_size=min(400, shown.sum()), max_iter=30, random_state=fold)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model.fit(inputs[shown], clustered[shown], sample_weight=worth[shown])
-        hidden, output = (
-            np.r_[weights, [biases]] for weights, biases in zip(model.coefs_, model.intercepts_, strict=True)
-        )
-        networks.append(replace(blank, hidden=hidden, output=output[:, 0]))
-        scores[left_out] += networks[-1].score(found[left_out]) / _NETWORKS
-    outputs = np.array([one.output for one in networks]) / len(networks)
-    mean = {
-        "hidden": np.hstack([one.hidden for one in networks]),
-        "output": np.r_[outputs[:, :-1].ravel(), outputs[:, -1].sum()],
-    }
-    return replace(blank, **mean, reference=np.sort(scores[table["source"] == "single"])), scores
+            model.fit(inputs[shown], clustered[shown], sample_weight=weights[shown])
+        hidden.append(np.vstack([model.coefs_[0], model.intercepts_[0]]))
+        output.append(np.r_[model.coefs_[1][:, 0], model.intercepts_[1]])
+    fitted = replace(blank, hidden=np.array(hidden), output=np.array(output))
+    scores = np.choose(folds, [fitted.without(fold).score(found) for fold in range(_FOLDS)])
+    sizes = table["n"].to_numpy(float)
+    return replace(fitted, reference=scores[simulated_single], sizes=sizes[simulated_single], probe=probe())
 
 
-def main(folder: Path) -> None:
-    jobs = [(source, number) for source, count in EACH_ROUND.items() for number in range(count * ROUNDS)]
-    jobs += [("whole", number) for number in range(len(_index(folder)))]
-    table = pd.DataFrame(filter(None, spread(partial(example, folder), jobs, label="data sets")))
-    network, scores = fit(table, _index(folder))
-    network.save(SHIPPED)
-    table["pvalue"] = [np.mean(network.reference >= score) for score in scores]
-    print("With each study left out:", table.query("source == 'whole'")[["name", "pvalue"]].to_string(index=False))
-    print("Share called clustered:", (table["pvalue"] <= 0.05).groupby(table["source"]).mean().round(3).to_dict())
+def probe() -> Floats:
+    """Return the evidence of a narrow table and a wide one."""
+    rng = rng_for("probe")
+    narrow = np.c_[rng.lognormal(size=(120, 3)), rng.poisson(2, (120, 2))] + 3 * (np.arange(120) % 2)[:, None]
+    wide = 1.0 * rng.poisson(rng.lognormal(2, 1, (3, 200))[np.arange(45) % 3] * rng.lognormal(0, 0.5, (45, 1)))
+    return np.concatenate([*evidence(narrow, rng), *evidence(wide, rng)])
+
+
+@contextmanager
+def left_out(folder: Path, name: str) -> Iterator[None]:
+    """Within this, every verdict of this process comes from the network that did not see that real set's study."""
+    with patch.object(judging, "shipped", partial(shipped().without, _folds(Path(folder))[name])):
+        yield
+
+
+def left_out_verdicts(folder: Path) -> pd.DataFrame:
+    """Return the `pvalue` of each real set, and whether it is `clustered`, with its study left out."""
+    rows = {}
+    for name in _folds(Path(folder)).index:
+        with left_out(folder, name):
+            found = judging.verdict(Points(_real(Path(folder), name)[0]))
+        rows[name] = {"pvalue": found.pvalue, "clustered": found.clustered}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("name")
 
 
 def _reachable(X: Floats, classes: Ints) -> float:
     """Return the best ARI of k-means, when it is told the number of classes."""
-    from sklearn.metrics import adjusted_rand_score
-
-    k, levels = max(2, int(classes.max()) + 1), views.levels(X)
+    k, levels = min(max(2, int(classes.max()) + 1), len(X) - 1), views.levels(X)
     tables = X[:, views.most_variable(X)], views.standardiser(X)(X) if levels is None else views.at_equal_noise(levels)
-    scores = [Points(views.principal_scores(table, min(views.MAX_AXES, k + 1))) for table in tables]
-    fits = [algorithm("kmeans", starts=3).fit(Splits(points, 0).whole, min(k, len(X) - 1)) for points in scores]
-    return max(adjusted_rand_score(classes, one.labels[0]) for one in fits)
+    found = [kmeans_labels(views.principal_scores(table, min(views.MAX_AXES, k + 1))[None], k)[0] for table in tables]
+    return max(measure([index("adjusted_rand")], None, Agreement(classes, one)).values[0] for one in found)
 
 
 @cache
-def _index(folder: Path) -> pd.DataFrame:
-    return pd.read_csv(folder / "index.csv", index_col="name")
+def _folds(folder: Path) -> pd.Series:
+    """Return each real set's fold. The sets of the source `mixology` are from one study."""
+    sources = pd.read_csv(folder / "index.csv", index_col="name")["source"]
+    studies = sources.where(sources == "mixology", sources.index.to_series())
+    return pd.Series(pd.factorize(studies)[0] % _FOLDS, sources.index)
 
 
 @cache
@@ -122,4 +151,5 @@ def _real(folder: Path, name: str) -> tuple[Floats, Ints]:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    found = spread(partial(example, Path(sys.argv[1])), jobs(range(ROUNDS)), label="data sets")
+    fit(pd.DataFrame(filter(None, found))).save(SHIPPED)

@@ -6,11 +6,13 @@ import numpy as np
 from numpy.random import Generator
 
 from cvicube.core.arrays import Bools, Floats, Ints
+from cvicube.geometry import Points
 
 MAX_AXES = 12
 _VARIABLE = 1000  # features kept of a wide table
-_PROFILE_FROM = 30  # features, from which a row's level and noise can be told from its signal
+PROFILE_FROM = 30  # features, from which a row's level and noise can be told from its signal
 _SKEWED = 0.75
+_DOMINANT = 8.0  # times the standard deviation of the next feature
 _ISOLATED = 3.0  # times the usual distance to a near neighbour
 
 
@@ -28,6 +30,14 @@ def distinct_values(X: Floats) -> Ints:
 
 def most_variable(X: Floats, count: int = _VARIABLE) -> Ints | slice:
     return slice(None) if X.shape[1] <= count else np.sort(np.argsort(-X.var(axis=0), kind="stable")[:count])
+
+
+def dominant(X: Floats) -> Ints:
+    """Return the one, two or three features, if there are any, whose spreads dwarf all others."""
+    spreads = X.std(axis=0)
+    order = np.argsort(-spreads, kind="stable")[:4]
+    steps = np.flatnonzero(spreads[order[:-1]] > _DOMINANT * spreads[order[1:]])
+    return order[: steps[-1] + 1 if len(steps) else 0]
 
 
 def standardiser(X: Floats) -> Callable[[Floats], Floats]:
@@ -49,7 +59,7 @@ def standardiser(X: Floats) -> Callable[[Floats], Floats]:
 
 def levels(X: Floats) -> Floats | None:
     """Return the variable features of a wide table, with amounts at one depth and on a log scale. None if narrow."""
-    if X.shape[1] < _PROFILE_FROM:
+    if X.shape[1] < PROFILE_FROM:
         return None
     if _skewed_amounts(X[:: 1 + X.size // 200_000].reshape(-1, 1))[0]:
         totals = _or_one(np.abs(X).sum(axis=1, keepdims=True))
@@ -62,18 +72,15 @@ def levels(X: Floats) -> Floats | None:
 
 def principal_scores(X: Floats, count: int = MAX_AXES) -> Floats:
     """Return the rows on their leading principal axes."""
-    from scipy.linalg import eigh
-
     Z = X - X.mean(axis=0)
     n, d = Z.shape
-    if min(n, d) > 300:  # a few steps of subspace iteration find the leading axes
+    if min(n, d) > 250:  # a few steps of subspace iteration find the leading axes
         basis = np.random.default_rng(0).normal(size=(n, 3 * count))
         for _ in range(2):
             basis = Z @ np.linalg.qr(Z.T @ basis)[0]
         return principal_scores(Z @ np.linalg.qr(Z.T @ basis)[0], count)
-    scatter = Z.T @ Z if d <= n else Z @ Z.T
-    squares, vectors = eigh(scatter, subset_by_index=[max(len(scatter) - count, 0), len(scatter) - 1])
-    real = np.flatnonzero(squares >= 1e-12 * squares[-1])[::-1]
+    squares, vectors = np.linalg.eigh(Z.T @ Z if d <= n else Z @ Z.T)  # asked for a few, LAPACK can fail on ties
+    real = np.flatnonzero(squares >= 1e-12 * squares[-1])[::-1][:count]
     return Z @ vectors[:, real] if d <= n else vectors[:, real] * np.sqrt(squares[real])
 
 
@@ -88,13 +95,13 @@ def at_equal_noise(Z: Floats) -> Floats:
 
 
 def inliers(scores: Floats) -> Ints:
-    """Return the rows but for a few that have no near neighbours."""
-    from scipy.spatial import KDTree
-
+    """Return the rows but for a few whose neighbours are neither near, nor much nearer than the middle of all."""
     n = len(scores)
-    reach = KDTree(scores).query(scores, [3 if n < 40 else 4])[0][:, 0]
+    reach = Points(scores).neighbours(2 if n < 40 else 3).distances[:, -1]
     limit = max(_ISOLATED * np.median(reach), np.sort(reach)[-2 - n // 20])
-    return np.flatnonzero(reach <= limit)
+    return np.flatnonzero(
+        (reach <= limit) | (_ISOLATED * reach < np.linalg.norm(scores - np.median(scores, axis=0), axis=1))
+    )
 
 
 def axes_for(n: int) -> int:
@@ -102,11 +109,11 @@ def axes_for(n: int) -> int:
     return min(MAX_AXES, max(2, n // 5))
 
 
-def leading_axes(X: Floats) -> Floats:
-    """Return the inliers on their leading principal axes, at a total variance of 1."""
+def leading_axes(X: Floats) -> tuple[Ints, Floats]:
+    """Return the inliers, and their scores on their leading principal axes."""
     scores = principal_scores(X, 2 * MAX_AXES)
-    scores = principal_scores(scores[inliers(scores[:, :MAX_AXES])], axes_for(len(X)))
-    return scores / (np.sqrt(scores.var(axis=0).sum()) or 1.0)
+    rows = inliers(scores[:, :MAX_AXES])
+    return rows, principal_scores(scores[rows], axes_for(len(X)))
 
 
 def _skewed_amounts(X: Floats) -> Bools:

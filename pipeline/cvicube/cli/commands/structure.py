@@ -29,9 +29,11 @@ def test(
     alternative: Annotated[
         str | None, option(metavar="SIDE", help="`less`, `greater` or `two-sided`. By default, the better side.")
     ] = None,
-    draws: Annotated[int, option(help="How many data sets to draw from the null.")] = 199,
+    draws: Annotated[int, option(help="How many data sets a Monte Carlo test draws.")] = 199,
     box: BoxOption = Box.features,
-    max_points: Annotated[int | None, option(help="Sample this many points. By default 5,000; graph, 1,000.")] = None,
+    max_points: Annotated[
+        int | None, option(help="Sample this many points. By default 2,000; 5,000 under a named null; graph, 1,000.")
+    ] = None,
 ) -> None:
     """Test whether the data holds more than one population."""
     table = run.read([labels])

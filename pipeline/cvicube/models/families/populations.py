@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import expit, ndtr, softmax
+from scipy.special import expit, ndtr, ndtri, softmax
 
 from cvicube.core.arrays import Floats
 from cvicube.models.base import Model
@@ -62,8 +62,9 @@ def heavy_tails(rng: Generator, traits: Traits) -> Floats:
 def outliers(rng: Generator, traits: Traits) -> Floats:
     X = traits(_any(rng))
     (n, d), chance = X.shape, rng.random()
-    rows = rng.choice(n, 1 if chance < 0.3 else count(rng, 1, max(1, n // 20)), replace=False)
+    rows = rng.choice(n, count(rng, 1, max(1, n // 20)), replace=False)
     if chance < 0.2:
+        rows = rows[:3]  # more would be a group
         X[rows] += rng.uniform(3, 12)
     elif chance < 0.6:
         X[rows] += directions(rng, len(rows), d) * scale(rng, 4, 20) * max(1, d**0.5 / 3)
@@ -133,11 +134,14 @@ def small_counts(rng: Generator, traits: Traits) -> Floats:
 
 def sequencing(rng: Generator, traits: Traits) -> Floats:
     """Overdispersed counts at unequal depths: raw, logged, or normalised and logged."""
-    Z = traits(_many(rng))
-    depths = rng.normal(rng.uniform(-1, 5), rng.uniform(0.1, 1), (len(Z), 1))
-    levels = Z * rng.uniform(0.2, 0.9) + depths + rng.normal(0, rng.uniform(0.8, 2), Z.shape[1])
+    Z = traits(_many(rng) if rng.random() < 0.85 else count(rng, 5, 50))
+    depths = rng.normal(rng.uniform(-1, 5), rng.uniform(0.1, 1.1), (len(Z), 1))
+    if rng.random() < 0.2:
+        depths = depths.mean() + depths.std() * rng.uniform(-1.7, 1.7, depths.shape)
+    levels = Z * rng.uniform(0.2, 0.9) * (rng.random() < 0.7) + depths + rng.normal(0, rng.uniform(0.8, 2), Z.shape[1])
     shape = scale(rng, 1, 30)
     X = 1.0 * rng.poisson(np.exp(levels.clip(max=14)) * rng.gamma(shape, 1 / shape, Z.shape))
+    X *= rng.random(X.shape) >= rng.choice([0, 0, 0, 0.3])  # dropouts
     return [X, X, np.log2(1 + X), np.log1p(1e4 * X / (1 + X.sum(axis=1, keepdims=True)))][rng.integers(4)]
 
 
@@ -168,10 +172,11 @@ def repeated_rows(rng: Generator, traits: Traits) -> Floats:
     """Replicates, exact or nearly so."""
     X = traits(_any(rng))
     n, times = len(X), rng.integers(2, 4)
-    if n < 40:
-        return X.repeat(times, axis=0)
-    X = X[rng.integers(n, size=n) if rng.random() < 0.3 else np.arange(n) // times]
-    return X + rng.normal(0, rng.choice([0, 0.001, 0.03]), X.shape)
+    if n < 60:
+        return X.repeat(times, axis=0) if n >= 8 else X
+    if rng.random() < 0.3:
+        return X[rng.integers(n, size=n)]
+    return X[np.arange(n) // times] + rng.normal(0, rng.choice([0, 0.001, 0.03]), X.shape)
 
 
 def mixed_table(rng: Generator, traits: Traits) -> Floats:
@@ -189,6 +194,46 @@ def derived_features(rng: Generator, traits: Traits) -> Floats:
     powers = rng.integers(-1, 3, (Z.shape[1], count(rng, 4, 20)))
     logs = scale(rng, 0.05, 0.4) * Z @ powers
     return _in_units(rng, np.exp(logs + rng.normal(0, scale(rng, 0.005, 0.1), logs.shape)))
+
+
+def records(rng: Generator, traits: Traits) -> Floats:
+    """Measurements beside categories that have nothing to do with them, as numbers or as a column for each."""
+    Z = traits(count(rng, 1, 10))
+    X = np.where(rng.random(Z.shape[1]) < 0.3, np.exp(Z * rng.uniform(0.2, 1)), Z)
+    columns, indicators = [np.where(rng.random(Z.shape[1]) < 0.3, np.round(8 * X) / 8, X)], rng.random() < 0.15
+    for levels in rng.choice([2, 2, 2, 3, 3, 4, 6], count(rng, 1, 8)):
+        codes = rng.choice(levels, (len(Z), 1), p=-np.sort(-rng.dirichlet(np.full(levels, rng.choice([3, 100])))))
+        columns.append(codes == np.arange(levels) if indicators else codes)
+    columns[0] = columns[0] * np.exp(rng.choice([0, 1, 3]) * rng.exponential(size=Z.shape[1]))
+    return np.hstack(columns)
+
+
+def bounded(rng: Generator, traits: Traits) -> Floats:
+    """Proportions, or scores with a floor and a ceiling."""
+    Z = traits(_few(rng, 1))
+    Z = Z * rng.uniform(0.4, 1.2) + rng.normal(0, 1, Z.shape[1])
+    return expit(Z) if rng.random() < 0.6 else Z.clip(-2, 2)
+
+
+def imputed(rng: Generator, traits: Traits) -> Floats:
+    """Gaps filled with the feature's median."""
+    Z = traits(_any(rng))
+    X = np.exp(Z * rng.choice([0.05, 0.6]))
+    return _in_units(rng, np.where(rng.random(X.shape) < rng.uniform(0.03, 0.3), np.median(X, axis=0), X))
+
+
+def surface(rng: Generator, traits: Traits) -> Floats:
+    """A sphere, a saddle, a folded sheet or a rolled one."""
+    n = len(traits(1))
+    u, v = rng.uniform(-1, 1, (2, n))
+    fold, turn = 1.5 * np.pi * u, np.pi * (3 + 1.5 * u)
+    X = [
+        directions(rng, n, count(rng, 3, 10)),
+        np.c_[u, v, u * u - v * v],
+        np.c_[np.sin(fold), v, np.sign(u) * (np.cos(fold) - 1)],
+        np.c_[turn * np.cos(turn), 10 * v, turn * np.sin(turn)] / 10,
+    ][rng.integers(4)]
+    return X + rng.normal(0, scale(rng, 0.01, 0.2), X.shape)
 
 
 def genotypes(rng: Generator, traits: Traits) -> Floats:
@@ -245,18 +290,131 @@ def rounded(rng: Generator, traits: Traits) -> Floats:
     return np.round(Z / step) * step
 
 
+def survival_times(rng: Generator, traits: Traits) -> Floats:
+    """Weibull times, which stop at the end of the study."""
+    times = (-np.log(ndtr(traits(_few(rng)).clip(-6, 6)))) ** (1 / rng.uniform(0.8, 3))
+    return np.minimum(times, np.quantile(times, rng.uniform(0.85, 1)))
+
+
+def maxima(rng: Generator, traits: Traits) -> Floats:
+    d = _few(rng)
+    return traits(5 * d).reshape(-1, d, 5).max(axis=2)
+
+
+def angles(rng: Generator, traits: Traits) -> Floats:
+    """The sines and cosines of directions that cluster about one."""
+    Z = traits(count(rng, 1, 6))
+    turns = Z * rng.uniform(0.3, 1) + rng.uniform(0, 2 * np.pi, Z.shape[1])
+    return np.c_[np.sin(turns), np.cos(turns)]
+
+
+def seasons(rng: Generator, traits: Traits) -> Floats:
+    """A yearly cycle, whose level, size and timing vary."""
+    Z, year = traits(3), np.linspace(0, 2 * np.pi, count(rng, 12, 100), endpoint=False)
+    X = 0.3 * Z[:, :1] + np.exp(0.3 * Z[:, 1:2]) * np.sin(year + rng.uniform(0.1, 0.8) * Z[:, 2:])
+    return X + rng.normal(0, scale(rng, 0.1, 0.6), X.shape)
+
+
+def cytometry(rng: Generator, traits: Traits) -> Floats:
+    """Lognormal markers with spillover and background, on the arcsinh scale."""
+    Z = traits(count(rng, 4, 30))
+    d = Z.shape[1]
+    X = np.exp(0.7 * Z + rng.uniform(0, 5, d)) @ (np.eye(d) + 0.1 * np.eye(d, k=1))
+    return np.arcsinh((X + rng.normal(0, 3, X.shape)) / 5)
+
+
+def growth_curves(rng: Generator, traits: Traits) -> Floats:
+    Z, ages = traits(3), np.linspace(-3, 3, count(rng, 5, 40))
+    X = np.exp(0.15 * Z[:, :1]) * expit(np.exp(0.3 * Z[:, 1:2]) * (ages - 0.6 * Z[:, 2:]))
+    return X + rng.normal(0, 0.03, X.shape)
+
+
+def species(rng: Generator, traits: Traits) -> Floats:
+    """Presence or absence at sites along two environmental gradients."""
+    sites, optima = traits(2), rng.normal(0, 1.5, (count(rng, 15, 200), 2))
+    chances = 0.8 * np.exp(-np.square(sites[:, None] - optima).sum(axis=2) / rng.uniform(3, 10))
+    return 1.0 * (rng.random(chances.shape) < chances)
+
+
+def images(rng: Generator, traits: Traits) -> Floats:
+    """The pixels of one spot, which is never quite in the middle."""
+    pixels = np.argwhere(np.ones((12, 12))) - 5.5
+    X = np.exp(-np.square(pixels - rng.uniform(0.3, 1.2) * traits(2)[:, None]).sum(axis=2) / 12)
+    return np.round(200 * X + rng.normal(0, 10, X.shape)).clip(0, 255)
+
+
+def exam_marks(rng: Generator, traits: Traits) -> Floats:
+    Z = traits(_few(rng))
+    return 1.0 * rng.binomial(rng.integers(5, 40, Z.shape[1]), expit(0.8 * Z + rng.normal(0.7, 0.5, Z.shape[1])))
+
+
+def returns(rng: Generator, traits: Traits) -> Floats:
+    """Daily returns, whose volatility drifts."""
+    Z = traits(_any(rng))
+    drift = rng.normal(size=(len(Z), 1)).cumsum(axis=0)
+    return Z * np.exp(0.4 * drift / drift.std())
+
+
+def tail_dependence(rng: Generator, traits: Traits) -> Floats:
+    """Gaussian features that fall together but rise apart: Clayton's copula."""
+    n, strength = len(traits(1)), rng.uniform(0.5, 3)
+    ratios = rng.exponential(size=(n, _few(rng))) / rng.gamma(1 / strength, size=(n, 1))
+    return ndtri((1 + ratios) ** (-1 / strength))
+
+
+def weighted_words(rng: Generator, traits: Traits) -> Floats:
+    """Tf-idf weights of documents on one topic, at unit length."""
+    X = word_counts(rng, traits)
+    X *= 1 + np.log((1 + len(X)) / (1 + (X > 0).sum(axis=0)))
+    return X / np.linalg.norm(X, axis=1, keepdims=True)
+
+
+def delta_ct(rng: Generator, traits: Traits) -> Floats:
+    """Cycle thresholds, which stop at 40, less those of a reference gene."""
+    Z = traits(count(rng, 8, 100))
+    cycles = np.minimum(Z + rng.uniform(20, 38, Z.shape[1]) + rng.normal(size=(len(Z), 1)), 40)
+    return cycles[:, 1:] - cycles[:, :1]
+
+
+def log_ratios(rng: Generator, traits: Traits) -> Floats:
+    """Centred log ratios of sparse counts, as microbiomes are analysed."""
+    Z = traits(count(rng, 20, 300))
+    shares = softmax(Z + rng.normal(0, 2, Z.shape[1]), axis=1)
+    logs = np.log(0.5 + rng.multinomial(rng.lognormal(8, 0.5, len(Z)).astype(int), shares))
+    return logs - logs.mean(axis=1, keepdims=True)
+
+
+def spending(rng: Generator, traits: Traits) -> Floats:
+    """Sums of a random number of purchases, which is often none."""
+    Z = traits(_few(rng))
+    return rng.gamma(2 * rng.poisson(np.exp(0.6 * Z + rng.uniform(0, 2, Z.shape[1]))), 10)
+
+
+def quantile_normalised(rng: Generator, traits: Traits) -> Floats:
+    X = traits(_many(rng))
+    X = 0.5 * X + rng.gamma(4, 1, X.shape[1])
+    return np.sort(X, axis=1).mean(axis=0)[X.argsort(axis=1).argsort(axis=1)]
+
+
+def interactions(rng: Generator, traits: Traits) -> Floats:
+    """A few features, and all their products."""
+    Z = traits(count(rng, 2, 5))
+    first, second = np.triu_indices(Z.shape[1])
+    return np.c_[Z, Z[:, first] * Z[:, second]]
+
+
 def correlated_traits(rng: Generator, n: int, d: int) -> Floats:
     """Return standard Gaussian features: independent, driven by one trait or by several, or a chain."""
     Z, chance = rng.normal(size=(n, d)), rng.random()
-    if chance < 0.3:
+    if chance < 0.35:
         return Z
-    if chance < 0.38:
+    if chance < 0.42:
         from scipy.signal import lfilter
 
         carried = rng.uniform(0.5, 0.95)
         Z[:, 1:] *= np.sqrt(1 - carried**2)
         return lfilter([1], [1, -carried], Z)
-    factors = 1 if chance < 0.55 else count(rng, 2, 30)
+    factors = 1 if chance < 0.58 else count(rng, 2, 30)
     loadings = rng.normal(rng.choice([0, 0, 3]) * (np.arange(factors) == 0), 1, (d, factors)).T
     if rng.random() < 0.2:
         loadings = 1.0 * (np.arange(factors)[:, None] == rng.integers(factors, size=d))
@@ -265,7 +423,7 @@ def correlated_traits(rng: Generator, n: int, d: int) -> Floats:
 
 
 def sample_size(rng: Generator) -> int:
-    return count(rng, *[(8, 30), (30, 400), (400, 2000)][rng.choice(3, p=[0.17, 0.68, 0.15])])
+    return count(rng, *[(6, 30), (30, 400), (400, 2000)][rng.choice(3, p=[0.2, 0.71, 0.09])])
 
 
 def _few(rng: Generator, least: int = 2) -> int:
@@ -303,14 +461,22 @@ def _models(*kinds: Kind) -> dict[str, Model]:
     return {f"one_{kind.__name__}": Model(f"one_{kind.__name__}", _one_population, {"kind": kind}) for kind in kinds}
 
 
+RECORDINGS: tuple[Kind, ...] = (
+    *(gaussian, gaussian, wide_gaussian, wide_gaussian, scaled_rows, skewed, skewed_factors, heavy_tails, outliers),
+    *(curved, gradient, binary_items, ratings, small_counts, sequencing, sequencing, intensities, compositions),
+    *(censored, mixed_table, derived_features, records, records, bounded, imputed, methylation, rounded),
+)
+"""The kinds that keep the groups in their traits. The commonest are listed twice."""
+
 TRAINING = _models(
-    *(gaussian, wide_gaussian, scaled_rows, skewed, skewed_factors, heavy_tails, outliers, uniform, curved, gradient),
-    *(binary_items, ratings, small_counts, sequencing, intensities, compositions, censored, repeated_rows),
-    *(mixed_table, derived_features),
+    *RECORDINGS,
+    *(uniform, surface, repeated_rows, genotypes, power_law, rankings, random_walks, funnel, spectra, triangle),
+    word_counts,
 )
 """The kinds on which the structure verdict is trained and calibrated."""
 
 UNSEEN = _models(
-    genotypes, methylation, power_law, rankings, random_walks, funnel, spectra, triangle, word_counts, rounded
+    *(survival_times, maxima, angles, seasons, cytometry, growth_curves, species, images, exam_marks, returns),
+    *(tail_dependence, weighted_words, delta_ct, log_ratios, spending, quantile_normalised, interactions),
 )
 """The kinds on which it is only measured."""

@@ -20,7 +20,23 @@ POPULATION = "population"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NullTest(Result):
-    """A statistic of the data, beside its values on draws from a null hypothesis."""
+    """A statistic of the data, beside its values on draws from a null hypothesis.
+
+    Attributes
+    ----------
+    pvalue : float
+        (1 + the draws at least as extreme as the data) / (1 + the draws).
+    null : str
+        The hypothesis.
+    statistic_name : str
+        What was measured.
+    statistic : float
+        Its value on the data.
+    draws : array
+        Its values under the null. Under "population" they are the scores of simulated single populations.
+    alternative : {"less", "greater", "two-sided"}
+        The side on which the data counts as extreme.
+    """
 
     null: str
     statistic_name: str
@@ -45,6 +61,14 @@ class NullTest(Result):
             "That does not show that it is true: this statistic may miss the structure, or the points may be too few."
         )
 
+    @property
+    def method(self) -> str:
+        clustered = f" The data and each draw were clustered by {self.clustering}." if self.clustering else ""
+        return (
+            f"The hypothesis that {HYPOTHESES[self.null].holds} was tested by comparing {self.statistic_name} with "
+            f"its values on {len(self.draws):,} draws from it.{clustered}"
+        )
+
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each point, by its id, with whether it was among those `tested`."""
         ids = self.request.points.ids
@@ -66,7 +90,7 @@ class NullTest(Result):
         names = "pvalue", "null", "statistic_name", "statistic", "draws", "alternative"
         return self._attributes(*names) | {"method": self.clustering}
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the null draws' histogram, with the data's statistic marked."""
         from cvicube.report.figures.structure import null_draws
 
@@ -91,6 +115,14 @@ class PopulationTest(NullTest):
         return (
             f"No clusters were found (p = {self.pvalue:.2g}). {self.evidence} "
             "Groups that overlap heavily, or have very few points, can be missed."
+        )
+
+    @property
+    def method(self) -> str:
+        return (
+            "Gaps and groups in several views of the data were measured against matched null draws, and weighed into "
+            f"one score by a trained network. The p-value is the share of {len(self.draws):,} simulated single "
+            "populations, of many kinds and about this size, that scored as high."
         )
 
     def facts(self) -> dict[str, Any]:

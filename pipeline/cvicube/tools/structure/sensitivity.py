@@ -31,8 +31,37 @@ def power(
 ) -> pd.DataFrame:
     """Return, for each noise level, the share of a model's data sets on which `null_test(X, **test)` rejects.
 
-    The columns are `power` and its 95% Wilson interval, `low` and `high`. A test that needs labels is given the
-    model's classes.
+    Parameters
+    ----------
+    model : str, Model or function
+        What draws the data sets.
+    sigma2 : float or list of float
+        The noise levels.
+    realizations : int
+        How many data sets to draw at each level.
+    alpha : float
+        The level of the test.
+    draws : int
+        How many null draws each Monte Carlo test takes.
+    random_state : int or Generator
+        The seed of the data sets and of the null draws.
+    client : distributed.Client, optional
+        Spreads the data sets over workers.
+    **test
+        The options of `null_test`. A test that needs labels is given the model's classes.
+
+    Returns
+    -------
+    DataFrame
+        A row for each level, with `power` and its 95% Wilson interval, `low` and `high`.
+
+    Examples
+    --------
+    >>> two = models.model("gaussians", means=[[0, 0], [10, 0]], sizes=20)
+    >>> power(two, sigma2=1, realizations=10).round(2)
+            power   low  high
+    sigma2
+    1.0       1.0  0.72   1.0
     """
     from scipy.stats import binomtest
 

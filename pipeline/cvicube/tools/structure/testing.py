@@ -1,6 +1,7 @@
 """`null_test` and `hopkins`."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
@@ -20,7 +21,6 @@ from cvicube.geometry import Points, Splits, encode
 from cvicube.indices import index
 from cvicube.models.nulls import Box
 from cvicube.tools.contract import Request
-from cvicube.tools.labelings import aligned
 from cvicube.tools.structure import statistics
 from cvicube.tools.structure.hypotheses import HYPOTHESES, Case
 from cvicube.tools.structure.result import POPULATION, NullTest, PopulationTest
@@ -45,6 +45,8 @@ def null_test(
     alternative: str | None = None,
     box: str = "features",
     metric: Any = "euclidean",
+    use: str | None = None,
+    columns: Sequence[str] | str | None = None,
     max_points: int | None = None,
     client: "Client | None" = None,
 ) -> NullTest:
@@ -67,8 +69,8 @@ def null_test(
         How many data sets a Monte Carlo test draws.
     random_state : int or Generator
         The seed of those draws. The verdict does not depend on it.
-    labels : array, optional
-        Classes known apart from X. The label null and external indices need them.
+    labels : array or str, optional
+        Classes known apart from X, or their column. The label null and external indices need them.
     statistic : str or index, optional
         Any index, or "hopkins".
     alternative : {"less", "greater", "two-sided"}, optional
@@ -76,7 +78,9 @@ def null_test(
     box : {"features", "principal"}
         The axes of the position null's box.
     metric : str or function
-        The distance.
+        The distance. Under most, the verdict looks at the features themselves.
+    use, columns : optional
+        An AnnData's embedding or layer, and the columns that are features.
     max_points : int, optional
         More points are tested through a random sample. By default 5,000; 2,000 for the verdict, which is also its
         most; and 1,000 for the graph null.
@@ -93,10 +97,10 @@ def null_test(
     >>> X = np.random.default_rng(0).lognormal(size=(200, 4))
     >>> null_test(X).pvalue > 0.05
     True
-    >>> null_test(np.r_[X, 100 * X]).pvalue < 0.01
+    >>> null_test(np.r_[X[:100], 100 * X[100:]]).pvalue < 0.01
     True
     """
-    request = Request("null_test", locals(), min_points=4)
+    request = Request("null_test", locals(), min_points=4, labels=[labels])
     seed, everything, notes = request.seed, request.points, request.notes
     draws, sides = whole_number("draws", draws, 1), one_of("box", box, get_args(Box))
     named = {"algorithm": algorithm, "k": k, "labels": labels, "statistic": statistic, "alternative": alternative}
@@ -109,7 +113,7 @@ def null_test(
     hypothesis = HYPOTHESES[name]
     _check_suits(hypothesis.name, everything, labels)
     data, rows = request.sample(hypothesis.max_points if max_points is None else max_points)
-    classes = None if labels is None else encode(encode(aligned(labels, X), everything.n)[rows])
+    classes = None if labels is None else encode(encode(request.labels[0], everything.n)[rows])
     measured, clusterer = _statistic(request, hypothesis.name, len(rows), statistic, algorithm, k, classes is not None)
     better = "greater" if measured.greater_is_better else "less"
     tail = one_of("alternative", alternative or better, get_args(Tail))
@@ -150,11 +154,39 @@ def null_test(
     return NullTest(request, hypothesis.name, measured.name, observed, defined, tail, measured.method, rows)
 
 
-def hopkins(X: Any, draws: int = 199, random_state: Any = 0, null: str = "position", **options: Any) -> NullTest:
+def hopkins(
+    X: Any, draws: int = 199, random_state: RandomState = 0, null: str = "position", **options: Any
+) -> NullTest:
     """Return Hopkins' statistic, which is near 0.5 for uniform points and near 1 for clustered ones, and its test.
 
     It is U / (U + W). U sums the distances from random places in the data's box to their nearest point, and W those
-    from random points to their nearest neighbour, each to the power d. The options are those of `null_test`.
+    from random points to their nearest neighbour, each to the power d.
+
+    Parameters
+    ----------
+    X : array, DataFrame or AnnData
+        A row for each point.
+    draws : int
+        How many data sets to draw from the null.
+    random_state : int or Generator
+        The seed of the probes and the draws.
+    null : {"position", "gaussian"}
+        Uniform points in the data's box, or one Gaussian cloud.
+    **options
+        Those of `null_test`, such as `use`, `columns` and `metric`.
+
+    Returns
+    -------
+    NullTest
+        Whose `statistic` is Hopkins', as is `float` of it.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).random((500, 2))
+    >>> round(float(hopkins(X, draws=19)), 1)
+    0.5
+    >>> hopkins(np.r_[X, X + 5], draws=19).pvalue
+    0.05
     """
     return null_test(X, null=null, draws=draws, random_state=random_state, statistic=HOPKINS.name, **options)
 
