@@ -18,7 +18,7 @@ from cvicube.geometry import Points
 from cvicube.models.families.choices import ball
 from cvicube.models.families.populations import UNSEEN
 
-FAULTS = Path(__file__).parents[1] / "data" / "faults"
+TABLES = Path(__file__).parents[1] / "data" / "tables"
 
 
 def curved(rng):
@@ -114,7 +114,7 @@ def test_plain_groups_are_found(kind):
     ],
 )
 def test_the_groups_in_files_are_found(name, reading, metric, said):
-    result = null_test(read_table(FAULTS / name, **reading), metric=metric)
+    result = null_test(read_table(TABLES / name, **reading), metric=metric)
     assert result.verdict.startswith("There is more than one population")
     assert said in result.verdict
 
