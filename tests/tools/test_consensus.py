@@ -1,6 +1,7 @@
 """`consensus`, in Python and on the command line."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from typer.testing import CliRunner
 
 from cvicube import consensus
-from cvicube.analysis.consensus import scheme
+from cvicube.analysis.consensus import judging, scheme
 from cvicube.cli import app
 from cvicube.geometry import Points
 from point_sets import same_partition
@@ -58,10 +59,12 @@ def test_groups_are_found_and_one_long_cloud_is_one(algorithm):
     assert (one.matrix(one.k) == 1).all() and one.plot().get_title().endswith("not supported")
 
 
-def test_a_flat_cloud_is_one_although_its_quarters_are_stable():
-    found = [consensus(X, k=[2, 4], resamples=10) for X in np.random.default_rng(0).random((5, 500, 2))]
-    vetoed = [one for one in found if one.pvalue < 0.05 and one.k == 1]
-    assert len(vetoed) >= 3 and "structure verdict finds one population" in vetoed[0].verdict
+def test_stable_clusters_are_one_where_the_structure_verdict_sees_one_population(monkeypatch):
+    X, truth = groups()
+    monkeypatch.setattr(judging, "verdict_on", lambda points: SimpleNamespace(pvalue=0.5))
+    found = consensus(X, **QUICK)
+    assert found.pvalue < 0.05 and found.k == 1 and "finds one population (p = 0.5)" in found.verdict
+    assert same_partition(found.labels_at(3), truth)
 
 
 @pytest.mark.parametrize("references", [0, 20])

@@ -30,8 +30,8 @@ SHARE = 0.5  # with more of the points, a long Gaussian cloud is often cut as st
 
 _FLOOR = 0.05  # instabilities well below this count as equally good
 _LEAST_SPREAD = 0.25  # of the references' log instabilities, so that a k at which they all agree does not dominate
-_SIGNED_METRICS = ("euclidean", "sqeuclidean", "seuclidean", "mahalanobis", "minkowski", "cityblock", "chebyshev")
-_SIGNED_METRICS += ("cosine", "abs_cosine", "correlation", "abs_correlation", "spearman")
+_SIGNED_METRICS = {"euclidean", "sqeuclidean", "seuclidean", "mahalanobis", "minkowski", "cityblock", "chebyshev"}
+_SIGNED_METRICS |= {"cosine", "abs_cosine", "correlation", "abs_correlation", "spearman"}
 _BY_DISTANCE = ("kmeans", "pam", "single", "complete", "average", "ward", "leiden")
 
 

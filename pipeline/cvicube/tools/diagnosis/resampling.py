@@ -20,7 +20,7 @@ from cvicube.indices.chance import adjusted_rand
 if TYPE_CHECKING:
     from distributed import Client
 
-_DISTINCT_ROWS = 1 - 1 / np.e  # the share of the rows that a bootstrap sample holds
+_DISTINCT_ROWS = 1 - np.exp(-1)  # the share of the rows that a bootstrap sample holds
 _CLOSE_ENOUGH = 0.95
 _RESOLUTIONS = [1.0, 0.5, 0.25, 0.1, 0.75, 1.5, 2.0]
 
@@ -81,8 +81,9 @@ def resample(
         if tried[-1][0] >= _CLOSE_ENOUGH:
             break
     agreement, best = max(tried, key=lambda one: one[0])
-    found = np.array(spread(best.labels, range(count), client, "resamples"))
-    return Resampled(best.algorithm.name, agreement, best.size, Stability(partition.labels, found))
+    found = np.stack(spread(best.labels, range(count), client, "resamples"))
+    stability = Stability(partition.labels, found)  # type: ignore[arg-type]
+    return Resampled(best.algorithm.name, agreement, best.size, stability)
 
 
 def _resampler(partition: Partition, max_points: int, seed: int, chosen: Algorithm) -> _Resampler:
