@@ -34,13 +34,15 @@ def main(store, realizations):
     success, regret = (best_first(summarize(answers.isel(index=internal))) for answers in (finding, picking))
     s, r = success.to_dataframe(), regret.to_dataframe()
     shown = [name for name in s.index if name in (*s.index[:BEST], *r.index[:3], *USUAL)]
-    shares = numbers(100 * s[["value", "too_few", "too_many"]], 1).set_axis(["finds k", "too few", "too many"], axis=1)
+    shares = s[["value", "too_few", "too_many"]].set_axis(["finds k", "too few", "too many"], axis=1)
+    shares = numbers(100 * shares.assign(**{"no pick": 1 - shares.sum(axis=1)}), 1)
     overall = {"rank": s["rank"], **shares, "regret": r.value.map("{:.3f}".format), "rank by regret": r["rank"]}
     show("Overall", pd.DataFrame(overall).loc[shown])
+    show("Worse than random at finding k", shares[s.gain_high < 0].assign(rule=s.rule))
     for result, table in ((success, s), (regret, r)):
         width = (table.high - table.low).max() / 2
         print(f"{result.measure}: a random pick has {table.baseline.mean():.3f}, and intervals are within {width:.3f}")
-        print(f"    better than random: {(table.gain_low > 0).sum()}; worse: {list(table.index[table.gain_high < 0])}")
+        print(f"    better than random: {(table.gain_low > 0).sum()}; worse: {(table.gain_high < 0).sum()}")
     for answers in (finding, picking):
         print(on_ranks(rank_over_data_sets(answers)))
     print(f"The best adjusted Rand index lies at the true k in {summarize(finding).value[~internal].item():.1%}\n")

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
-from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -85,9 +84,10 @@ def _heatmap(values: xr.DataArray, ax: Axes | None, measure: str, shown: str, **
         text, color = "n/a" if np.isnan(value) else shown.format(x=value), "white" if is_dark else style.INK
         ax.text(column, row, text, color=color, ha="center", va="center", fontsize=style.SMALL - 1)
     names = [style.short(label(name)) for name in table.columns]
-    ax.set_xticks(range(columns), names)
     if max(map(len, names)) > 5:
-        setp(ax.get_xticklabels(), rotation=45, ha="right", rotation_mode="anchor")
+        ax.set_xticks(range(columns), names, rotation=45, ha="right", rotation_mode="anchor")
+    else:
+        ax.set_xticks(range(columns), names)
     ax.set_yticks(range(rows), map(style.short, table.index))
     ax.set_facecolor(style.FAINT)
     ax.figure.colorbar(image, ax=ax, label=measure, format=shown, shrink=0.6)
