@@ -94,3 +94,11 @@ def test_a_feature_that_holds_the_variance_is_named():
 @pytest.mark.parametrize("name", ["participants.csv", "total_row.csv"])
 def test_ids_and_totals_do_not_change_k(name):
     assert run(f"choose-k {name} -k 1:5")["k"] == 3
+
+
+def test_gowers_distance_keeps_every_patient_and_finds_the_groups(tmp_path):
+    found = tmp_path / "found.csv"
+    assert run(f"choose-k clinical.csv --metric gower --ignore MRN,site -o {found}")["k"] == 3
+    scores = run(f"score clinical.csv --metric gower --labels {found} --truth truth --indices adjusted_rand")
+    assert sum(scores["sizes"].values()) == 240
+    assert scores["scores"]["adjusted_rand"] > 0.8

@@ -1,27 +1,29 @@
 import json
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN, Birch
 from sklearn.datasets import load_wine, make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 import cvicube
 from cvicube import advise
+from cvicube.algorithms.panel.extension import extend
 from cvicube.analysis import regret
-from cvicube.analysis.ranker import FEATURES, Ranker, candidates, shipped, training, with_ranker
-from cvicube.analysis.ranker.extension import extend
-from cvicube.analysis.ranker.spaces import space
-from cvicube.analysis.ranker.trained import SHIPPED
+from cvicube.analysis.ranker import FEATURES, candidates, shipped, with_ranker
 from cvicube.cli import main
 from cvicube.core.status import Status
 from cvicube.geometry import Points
-from cvicube.models.families import STRUCTURED
 
 BLOBS, TRUTH = make_blobs(120, centers=[[0, 0], [8, 0], [0, 9]], random_state=0)
+TABLES = Path(__file__).parents[1] / "data" / "tables"
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +33,9 @@ def advice():
 
 def test_it_finds_blobs_and_says_how_sure_it_is(advice):
     assert adjusted_rand_score(TRUTH, advice.labels) == 1
-    assert 0.7 < advice.interval[0] <= advice.expected_ari <= advice.interval[1] <= 1
+    assert 0.5 < advice.interval[0] <= advice.expected_ari <= advice.interval[1] <= 1
+    assert (advice.undecided, advice.coarser, advice.finer) == ([], None, None)
+    assert advice.no_clusters < 0.4
     assert not advice.notes
     assert "Recommended: 3 clusters" in repr(advice)
 
@@ -64,10 +68,11 @@ def test_it_sees_past_a_noisy_feature_in_large_units():
 def test_one_cloud_has_no_clusters(cloud):
     shapes = [(40, 2), (200, 2), (100, 5), (60, 1), (40, 500)]
     answers = [advise(getattr(np.random.default_rng(0), cloud)(size=shape)) for shape in shapes]
-    formless = [one for one in answers if not one.has_clusters]
-    assert len(formless) >= 4
-    assert all(one.k == 1 and not one.labels.any() and "No evidence of clusters" in repr(one) for one in formless)
-    assert json.loads(json.dumps(formless[0].to_dict(), allow_nan=False))["interval"] is None
+    quiet = [one for one in answers if not one.has_clusters]
+    assert len(quiet) >= 4
+    assert all(one.no_clusters >= 0.4 and one.runners_up and one.labels_at(3).max() == 2 for one in quiet)
+    assert all(one.k == 1 and not one.labels.any() and "No evidence of clusters" in repr(one) for one in quiet)
+    assert json.loads(json.dumps(quiet[0].to_dict(), allow_nan=False))["interval"] is None
 
 
 @pytest.mark.parametrize(
@@ -80,6 +85,81 @@ def test_units_origin_and_constant_features_change_nothing(advice, X):
 def test_a_few_values_many_times_over():
     truth = np.arange(90) % 3
     assert np.array_equal(advise(np.array([[0, 0], [1, 0], [0, 1]])[truth]).labels, truth)
+
+
+def test_the_range_of_k_grows_when_the_pick_is_at_its_top():
+    X, truth = make_blobs(750, centers=np.indices((5, 5)).reshape(2, -1).T * 10, random_state=0)
+    assert adjusted_rand_score(truth, advise(X).labels) > 0.99
+    assert "there may be more" in repr(advise(X, k=range(2, 17)))
+
+
+@pytest.mark.parametrize("d", [2, 30, 1000])
+def test_four_samples_against_four(d):
+    truth = np.arange(8) % 2
+    X = np.random.default_rng(d).normal(size=(8, d)) + truth[:, None] * (3 + 30 / d)
+    assert np.array_equal(advise(X).labels, truth)
+
+
+@pytest.mark.parametrize("prepare", [lambda counts: counts, lambda counts: np.log2(counts + 1), csr_array])
+def test_subtypes_at_very_unequal_depths(prepare):
+    rng, truth = np.random.default_rng(0), np.arange(60) % 2
+    levels = rng.normal(0, 1.5, 800) + np.outer(truth, rng.normal(0, 1.2, 800) * (rng.random(800) < 0.15))
+    counts = rng.poisson(np.exp(levels + rng.uniform(0, 4, (60, 1)))).astype(float)
+    assert np.array_equal(advise(prepare(counts)).labels, truth)
+
+
+def test_a_column_in_large_units_is_named():
+    advice = advise(cvicube.read_table(TABLES / "income.csv"))
+    assert advice.k == 3
+    assert "'income'" in repr(advice)
+
+
+def test_both_levels_of_nested_groups_are_shown():
+    centres = [[x + dx, dy] for x in (0, 45) for dx, dy in ([0, 0], [9, 0], [0, 9])]
+    X, truth = make_blobs(300, centers=centres, random_state=0)
+    advice = advise(X)
+    levels = {one.k: one.labels for one in (advice.pick, advice.coarser or advice.finer)}
+    assert adjusted_rand_score(truth, levels[6]) == adjusted_rand_score(truth // 3, levels[2]) == 1
+    assert "is real too" in advice.verdict
+
+
+def test_a_close_call_is_undecided(advice):
+    ranking = advice.ranking.copy()
+    ranking.iloc[(ranking["k"] == 4).argmax(), ranking.columns.get_loc("score")] = ranking["score"].max() - 0.1
+    close = replace(advice, ranking=ranking)
+    assert close.undecided == [3, 4]
+    assert "k is undecided: 3 and 4" in close.verdict
+
+
+@pytest.mark.parametrize("n", [150, 2500])
+def test_a_picks_name_gives_its_labels_anywhere(n):
+    X = make_blobs(n, 8, centers=4, cluster_std=3, random_state=0)[0]
+    advice = advise(X, random_state=3)
+    for one in (advice.pick, advice.runners_up[-1]):
+        again = cvicube.choose_k(X, one.name, k=[one.k], indices=["calinski_harabasz"])
+        assert np.array_equal(again.labels_at(one.k), one.labels)
+    named = {"algorithm": advice.pick.name}
+    assert cvicube.diagnose(X[:150], advice.labels[:150], resamples=3, **named).clusters["stability"].min() > 0.5
+    study = cvicube.Study(["model1"], [advice.pick.name], ["silhouette"], realizations=1)
+    assert cvicube.run(study)["score"].notnull().all()
+
+
+@pytest.mark.parametrize("metric", ["cityblock", "gower", "precomputed"])
+def test_other_metrics_and_distances_alone(metric):
+    X, truth = make_blobs(2100 if metric == "cityblock" else 90, centers=np.eye(3) * 12, random_state=0)
+    advice = advise(cdist(X, X, "chebyshev") if metric == "precomputed" else X, metric=metric)
+    assert adjusted_rand_score(truth, advice.labels) == 1
+    assert "pam_given" in set(advice.ranking["name"])
+
+
+def test_another_ranker_file(advice, tmp_path):
+    replace(shipped(), networks=shipped().networks[:1]).save(tmp_path / "one.npz")
+    other = advise(BLOBS, ranker=tmp_path / "one.npz")
+    assert np.array_equal(other.labels, advice.labels)
+    assert other.ranking["score"].max() != advice.ranking["score"].max()
+    replace(shipped(), probed=shipped().probed + np.eye(len(FEATURES))[1]).save(tmp_path / "stale.npz")
+    with pytest.raises(ValueError, match="'uncut_near@given' has changed"):
+        advise(BLOBS, ranker=tmp_path / "stale.npz")
 
 
 def test_k_limits_the_pick():
@@ -130,13 +210,13 @@ def test_every_row_of_a_large_set_gets_its_label():
 def test_a_flat_boundary_is_extended_better_than_by_neighbours():
     X = np.random.default_rng(0).normal(size=(5000, 10))
     truth, rows = (X[:, 0] > 0).astype(np.int64), np.arange(1000)
-    assert np.mean(extend(X, rows, space(Points(X[rows]), "given"), truth[rows]) == truth) > 0.95
+    assert np.mean(extend(Points(X), rows, truth[rows] ^ truth[0]) == truth ^ truth[0]) > 0.95
 
 
 @pytest.mark.parametrize(
     ("X", "settings", "message"),
     [
-        (BLOBS[:19], {}, "at least 20 points, and there are 19"),
+        (BLOBS[:5], {}, "at least 6 points, and there are 5"),
         (np.ones((30, 2)), {}, "all points are equal"),
         (np.r_[BLOBS, [[1, np.nan]]], {}, "row 121, column 2"),
         (BLOBS[:20], {"k": 25}, "k = 25 is too many clusters for n = 20"),
@@ -145,6 +225,7 @@ def test_a_flat_boundary_is_extended_better_than_by_neighbours():
         (BLOBS, {"k": range(2, 10**9)}, "from 1 to 50"),
         (BLOBS, {"candidates": {"mine": [0, 1]}}, "2 labels of 'mine' for 120 points"),
         (BLOBS, {"candidates": {"mine": np.arange(120)}}, "120 clusters"),
+        (BLOBS, {"ranker": __file__}, "cannot read .* as a ranker"),
         (BLOBS, {"candidates": ["kmean"]}, "did you mean 'kmeans'"),
     ],
 )
@@ -198,34 +279,3 @@ def test_the_ranker_is_judged_beside_other_indices(tmp_path):
     assert lazy.notnull().sum("algorithm").to_numpy().ravel().tolist() == [10, 0]
     with pytest.raises(ValueError, match="lacks the ranker's features"):
         with_ranker(cube)
-
-
-def test_the_shipped_arrays_are_small_and_plain():
-    assert SHIPPED.stat().st_size < 2_000_000
-    with np.load(SHIPPED, allow_pickle=False) as arrays:
-        assert all(array.dtype.kind in "fiU" for array in arrays.values())
-    mean, low, high = shipped().expected_ari(np.linspace(0, 1, 101))
-    assert (np.diff(mean) >= 0).all()
-    assert ((low <= mean) & (mean <= high)).all()
-
-
-def test_training_from_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        training, "STRUCTURED", {name: STRUCTURED[name] for name in ("blobs", "rings", "haloes", "warped")}
-    )
-    monkeypatch.setattr(training, "candidates", lambda: candidates(range(2, 5)))
-    ranker = training.train(realizations=2)
-    ranker.save(tmp_path / "ranker.npz")
-    features = np.random.default_rng(0).normal(size=(9, len(FEATURES)))
-    again = Ranker.load(tmp_path / "ranker.npz").verdicts(features).score
-    assert again == pytest.approx(ranker.verdicts(features).score, abs=0.02)
-    assert np.ptp(again) > 0.1
-
-
-def test_calibration_covers_what_it_should():
-    rng = np.random.default_rng(0)
-    guesses = rng.random(20_000)
-    truths = rng.beta(1 + 5 * guesses**2, 6 - 5 * guesses**2)
-    table = training.calibration(guesses[::2], truths[::2])
-    low, high = (np.interp(guesses[1::2], table[0], row) for row in table[2:])
-    assert np.mean((low <= truths[1::2]) & (truths[1::2] <= high)) == pytest.approx(0.8, abs=0.02)

@@ -17,6 +17,7 @@ from cvicube.algorithms.leiden import leiden
 from cvicube.algorithms.medoids import pam
 from cvicube.algorithms.mixture import em
 from cvicube.algorithms.morphology import morphology
+from cvicube.algorithms.panel.members import CANDIDATES
 from cvicube.algorithms.som import som
 from cvicube.algorithms.spanning import density_peaks, density_tree, genie
 from cvicube.core import plugins
@@ -124,7 +125,7 @@ def _resolve(use: Any, name: str | None = None) -> Algorithm:
     if plugins.is_reference(use):
         return _resolve(plugins.load(use), name or use.rpartition(":")[2])
     if isinstance(use, str):
-        found = look_up("algorithm", use, {**ALGORITHMS, **FROM_SCIKIT_LEARN})
+        found = look_up("algorithm", use, {**ALGORITHMS, **FROM_SCIKIT_LEARN, **CANDIDATES})
         return _resolve(found, use.strip().lower())
     if hasattr(use, "fit_predict"):
         estimator = Estimator(use() if isinstance(use, type) else use)

@@ -4,7 +4,7 @@ import numpy as np
 
 from cvicube.algorithms.fit import Fit
 from cvicube.algorithms.kmeans import Count, kmeans
-from cvicube.algorithms.network import Network, cut_trees, each_view
+from cvicube.algorithms.knn_graph import KnnGraph, cut_trees, each_view
 from cvicube.core.arrays import Floats, Ints, Seeds
 from cvicube.geometry import Points, Splits, Views
 from cvicube.jit import kernel
@@ -18,7 +18,7 @@ def graph_spectral(views: Views, k: int, seeds: Seeds, neighbours: Count = 10) -
     """k-means on the leading eigenvectors of the neighbour graph, scaled to unit rows (Ng, Jordan and Weiss, 2002)."""
     labels = np.empty((views.count, views.n), np.int64)
     for v, points in enumerate(each_view(views)):
-        vectors = _eigenvectors(Network.of(points), neighbours, _VECTORS * -(-k // _VECTORS))[:, :k]
+        vectors = spectrum(KnnGraph.of(points), neighbours, k)[1][:, :k]
         directions = Points(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
         labels[v] = kmeans(Splits(directions, 0).whole, k, seeds[v : v + 1], starts=2).labels[0]
     return Fit(labels)
@@ -30,36 +30,46 @@ def paris(views: Views, k: int, seeds: Seeds, neighbours: Count = 10) -> Fit:
     return cut_trees(views, k, paris_tree, neighbours)
 
 
-def paris_tree(network: Network, neighbours: int) -> tuple[Ints, Floats]:
+def paris_tree(graph: KnnGraph, neighbours: int) -> tuple[Ints, Floats]:
     """Return the merges. A height is the weight that chance would put between two clusters over what is there."""
-    return network.points.shared(
-        (paris_tree, neighbours), lambda: _merge_linked(network.affinities(neighbours).toarray())
-    )
+
+    def merge() -> tuple[Ints, Floats]:
+        weights = graph.affinities(neighbours).toarray()
+        return _merge_linked(weights, weights.sum(axis=0))
+
+    return graph.points.shared((paris_tree, neighbours), merge)
 
 
-def _eigenvectors(network: Network, neighbours: int, count: int) -> Floats:
+def spectrum(graph: KnnGraph, neighbours: int, at_least: int) -> tuple[Floats, Floats]:
+    """Return the least eigenvalues of the graph's normalised Laplacian, ascending, and their eigenvectors."""
     from scipy.sparse import eye_array
     from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
-    def solve() -> Floats:
-        weights = network.affinities(neighbours)
-        scale = weights.sum(axis=1) ** -0.5
-        laplacian = (1 + 1e-6) * eye_array(network.n) - weights * scale * scale[:, None]
-        if network.n < max(_SPARSE_FROM, 3 * count):
-            return np.linalg.eigh(laplacian.toarray())[1][:, :count]
-        factors = splu(laplacian.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
-        start = np.random.default_rng(0).random(network.n)
-        return eigsh(LinearOperator(laplacian.shape, factors.solve), count, v0=start, tol=1e-4)[1][:, ::-1]
+    count = _VECTORS * -(-at_least // _VECTORS)
 
-    return network.points.shared((_eigenvectors, neighbours, count), solve)
+    def solve() -> tuple[Floats, Floats]:
+        weights = graph.affinities(neighbours)
+        scale = weights.sum(axis=1) ** -0.5
+        laplacian = (1 + 1e-6) * eye_array(graph.n) - weights * scale * scale[:, None]
+        if graph.n < max(_SPARSE_FROM, 3 * count):
+            values, vectors = np.linalg.eigh(laplacian.toarray())
+            return values[:count], vectors[:, :count]
+        factors = splu(laplacian.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+        start = np.random.default_rng(0).random(graph.n)
+        inverses, vectors = eigsh(LinearOperator(laplacian.shape, factors.solve), count, v0=start, tol=1e-4)
+        return 1 / inverses[::-1], vectors[:, ::-1]
+
+    return graph.points.shared((spectrum, neighbours, count), solve)
 
 
 @kernel
-def _merge_linked(weights: Floats) -> tuple[Ints, Floats]:
+def _merge_linked(weights: Floats, degrees: Floats) -> tuple[Ints, Floats]:
     """The nearest-neighbour chain. A cluster keeps the row of one of its points, and `live` lists those rows."""
     n = len(weights)
-    ends, heights, chain, live, degrees = integers(2, n - 1), empty(n - 1), integers(n), np.arange(n), weights.sum(1)
-    whole, left, depth = degrees.sum(), n, 1
+    ends, heights, chain, live = integers(2, n - 1), empty(n - 1), integers(n), integers(n)
+    whole, left, depth = 0.0, n, 1
+    for a in range(n):
+        live[a], whole = a, whole + degrees[a]
     while left > 1:
         a = chain[depth - 1]
         b = chain[depth - 2] if depth > 1 else a

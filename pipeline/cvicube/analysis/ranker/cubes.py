@@ -4,10 +4,10 @@ import numpy as np
 import xarray as xr
 
 from cvicube.analysis.chunks import whole_along
+from cvicube.analysis.cubes import checked
 from cvicube.analysis.ranker.context import distinct
 from cvicube.analysis.ranker.features import FEATURES
 from cvicube.analysis.ranker.trained import Ranker, shipped
-from cvicube.analysis.cubes import checked
 from cvicube.core.arrays import Floats
 from cvicube.core.status import Status
 
@@ -42,5 +42,8 @@ def with_ranker(cube: xr.Dataset, ranker: Ranker | None = None) -> xr.Dataset:
 
 
 def _scores(features: Floats, ranker: Ranker) -> Floats:
-    rows, place = distinct(features)
-    return np.append(ranker.verdicts(features[rows]).score if len(rows) else [], np.nan)[place]
+    scores, defined = np.full(len(features), np.nan), ~np.isnan(features).any(axis=1)
+    if defined.any():
+        firsts, place = distinct(features[defined].astype(np.float16))
+        scores[defined] = ranker.judge(features[defined][firsts]).score[place]
+    return scores

@@ -1,55 +1,67 @@
-"""The trained ranker: from the features of one data set's candidates to a verdict on each."""
+"""The trained ranker: from the features of one data set's candidates to a judgement of each."""
 
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
+from zipfile import BadZipFile
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import expit, softmax
+from scipy.special import expit
 
 from cvicube.analysis.ranker.context import in_context
 from cvicube.analysis.ranker.features import NAMES
-from cvicube.analysis.ranker.perceptron import STEPS_PER_UNIT, Layers, outputs
+from cvicube.analysis.ranker.network import STEPS_PER_UNIT, Bytes, Layers, outputs
+from cvicube.analysis.ranker.probe import probe_features
 from cvicube.core.arrays import Floats
 
 SHIPPED = Path(__file__).with_name("ranker.npz")
-NO_CLUSTERS_FROM = 0.4
-_GUESS_WEIGHT = 2  # the networks' own score tells the best candidates apart, and their guess orders the rest
+_GUESS_WEIGHT = 3  # the networks' own score tells the best candidates apart, and their guess orders the rest
+_PROBE_TOLERANCE = 0.01
 
 
-class Verdicts(NamedTuple):
-    score: Floats  # of each candidate; greater is better; it compares only the candidates for one data set
-    guess: Floats  # of each one's ARI, before calibration
-    no_clusters: float  # the probability that the data has none
+class Judgement(NamedTuple):
+    """Of each candidate."""
+
+    score: Floats  # greater is better; it compares only the candidates for one data set
+    expected_ari: Floats
+    low: Floats  # the ends of an 80% interval
+    high: Floats
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ranker:
-    mean: Floats  # of each input, in training
-    spread: Floats
+    scaling: Floats  # rows: the mean and the standard deviation of each input in training
     networks: list[Layers]
-    calibration: Floats  # rows: a guess, the mean ARI of picks with that guess, and the ends of their 80% interval
-    landmarks: NDArray[np.int8]  # the features of some picks in training
+    simulated: Floats  # rows: a guess, the mean ARI of picks with that guess, and the ends of their 80% interval
+    real: Floats  # the same for real sets
+    realism: Floats  # a logistic regression that tells real sets from simulated ones, by their picks; the bias is last
+    feature_scaling: Floats
+    landmarks: Bytes  # the features of some picks in training
     far: Floats  # the distance to the nearest landmark that 1% of the other picks in training exceed
+    probe: Floats
+    probed: Floats  # the probe's features at the time of training
 
-    def inputs(self, features: Floats) -> NDArray[np.int8]:
-        return as_bytes(in_context(features), self.mean, self.spread)
+    def judge(self, features: Floats) -> Judgement:
+        """Judge the distinct candidates for one data set, given a row of features for each.
 
-    def verdicts(self, features: Floats) -> Verdicts:
-        """Judge the distinct candidates for one data set, given a row of features for each."""
-        return judge(self.networks, self.inputs(features))
-
-    def expected_ari(self, guess: Floats) -> Floats:
-        """Return rows of calibrated means, lower ends and upper ends."""
-        mean, low, high = (np.interp(guess, self.calibration[0], row) for row in self.calibration[1:])
-        return np.array([mean, np.minimum(low, mean), high])  # near 1, rare failures pull the mean below the 10% point
+        The more the data looks like the real sets, the more the interval follows how picks fared on those.
+        """
+        score, guess = predict(self.networks, as_bytes(in_context(features), self.scaling))
+        pick = as_bytes(features[score.argmax()], self.feature_scaling) / STEPS_PER_UNIT
+        realism = expit(np.r_[pick, 1] @ self.realism)
+        real, simulated = ([np.interp(guess, its[0], row) for row in its[1:]] for its in (self.real, self.simulated))
+        mean, low, high = realism * np.array(real) + (1 - realism) * np.array(simulated)
+        return Judgement(score, mean, np.minimum(low, mean), np.maximum(high, mean))
 
     def is_unfamiliar(self, features: Floats) -> bool:
         """Whether one candidate's features are unlike those of the picks in training."""
-        own = as_bytes(features, self.mean[: len(NAMES)], self.spread[: len(NAMES)])
-        return bool(remoteness(own, self.landmarks) > self.far)
+        return bool(remoteness(as_bytes(features, self.feature_scaling), self.landmarks) > self.far)
+
+    def changed_features(self) -> list[str]:
+        """Return the features that no longer give the probe the values that they gave in training."""
+        changed = (np.abs(probe_features(self.probe) - self.probed) > _PROBE_TOLERANCE).any(axis=0)
+        return [name for name, is_changed in zip(NAMES, changed, strict=True) if is_changed]
 
     def save(self, path: Path) -> None:
         arrays = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "networks"}
@@ -59,12 +71,20 @@ class Ranker:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        with np.load(path) as file:
-            arrays = dict(file)
-        if tuple(arrays.pop("features")) != NAMES:
-            raise ValueError(f"{path} was trained on other features than this version of cvicube computes")
+        """Read a ranker, unless it was trained on other features than this version computes."""
+        try:
+            with np.load(path) as file:
+                arrays = dict(file)
+            names = tuple(arrays.pop("features"))
+        except (OSError, ValueError, TypeError, KeyError, EOFError, BadZipFile) as error:
+            raise ValueError(f"cannot read {path} as a ranker that `cvicube train-ranker` wrote") from error
+        if names != NAMES:
+            raise ValueError(f"{path} was trained on other features than this version computes; train it again")
         layers = [arrays.pop(name).astype(np.float32) for name in list(arrays) if name.startswith("layer")]
-        return cls(networks=[list(network) for network in zip(*layers, strict=True)], **arrays)
+        ranker = cls(networks=[list(network) for network in zip(*layers, strict=True)], **arrays)
+        if path != SHIPPED and (changed := ranker.changed_features()):  # the tests probe the shipped one
+            raise ValueError(f"the feature {changed[0]!r} has changed since {path} was trained; train it again")
+        return ranker
 
 
 @cache
@@ -72,17 +92,16 @@ def shipped() -> Ranker:
     return Ranker.load(SHIPPED)
 
 
-def judge(networks: list[Layers], inputs: NDArray[np.int8]) -> Verdicts:
-    score, ari_odds, formless_odds = np.mean([outputs(layers, inputs) for layers in networks], axis=0, dtype=float).T
-    score += _GUESS_WEIGHT * ari_odds
-    # Among hundreds of candidates one looks convincing by luck, so the better ones all have a say.
-    return Verdicts(score, expit(ari_odds), float(softmax(score / 3) @ expit(formless_odds)))
+def predict(networks: list[Layers], inputs: Bytes) -> tuple[Floats, Floats]:
+    """Return each candidate's score, and a guess at its ARI that is not yet calibrated."""
+    score, ari_odds = np.mean([outputs(layers, inputs) for layers in networks], axis=0, dtype=float).T
+    return score + _GUESS_WEIGHT * ari_odds, expit(ari_odds)
 
 
-def as_bytes(values: Floats, mean: Floats, spread: Floats) -> NDArray[np.int8]:
+def as_bytes(values: Floats, scaling: Floats) -> Bytes:
     """Standardise. What is beyond five standard deviations is clipped, so no one input can run away."""
-    return ((values - mean) / spread * STEPS_PER_UNIT).round().clip(-127, 127).astype(np.int8)
+    return ((values - scaling[0]) / scaling[1] * STEPS_PER_UNIT).round().clip(-127, 127).astype(np.int8)
 
 
-def remoteness(features: NDArray[np.int8], landmarks: NDArray[np.int8]) -> float:
+def remoteness(features: Bytes, landmarks: Bytes) -> float:
     return float(np.linalg.norm(landmarks - features.astype(np.float32), axis=1).min())

@@ -1,98 +1,126 @@
-"""Training the ranker from nothing: simulate with the ordinary engine, learn, and calibrate."""
+"""Training the ranker from nothing: gather examples, learn in folds, and calibrate on what each fold left out."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
-from cvicube.analysis.ranker.context import distinct, in_context
-from cvicube.analysis.ranker.features import FEATURES, NAMES
-from cvicube.analysis.ranker.panel import candidates
-from cvicube.analysis.ranker.perceptron import Example, Layers, learn
-from cvicube.analysis.ranker.trained import NO_CLUSTERS_FROM, Ranker, as_bytes, judge, remoteness
-from cvicube.core.arrays import Floats
+from cvicube.analysis.ranker import examples, tasks
+from cvicube.analysis.ranker.calibration import calibrations, realism
+from cvicube.analysis.ranker.context import ARE_RELATIVE, in_context, scaling_of
+from cvicube.analysis.ranker.examples import Example
+from cvicube.analysis.ranker.network import Layers, Lesson, learn
+from cvicube.analysis.ranker.probe import new_probe, probe_features
+from cvicube.analysis.ranker.trained import Ranker, as_bytes, predict, remoteness
 from cvicube.core.seeds import rng_for
 from cvicube.execution import spread
-from cvicube.models.families import FORMLESS, STRUCTURED
-from cvicube.study import Block, Study, evaluate
+from cvicube.models.families import STRUCTURED
 
 if TYPE_CHECKING:
     from distributed import Client
 
-REALIZATIONS = 480
+REALIZATIONS = 120  # from each simulated family, and a quarter as many from each real set
 FOLDS = 4
-COVERAGE = 0.8
-_BINS = 16
-_LOW_GUESS = 0.5
-_LANDMARKS = 2_000
-_SCALED_ON = 400  # sets, which come family by family in turn
+_NETWORKS = 4  # in a fold; all but one see only relative inputs, which carry over best to other studies
+_EPOCHS = 8
+_REAL_SHARE = 0.25
+_LOW_GUESS = 0.4
+_LANDMARKS = 1_500
+_SCALED_ON = 400  # data sets
 
 
-class Simulated(NamedTuple):
-    """The distinct candidates for one draw."""
-
-    family: str
-    features: NDArray[np.float32]
-    ari: NDArray[np.float32]
-
-
-def train(realizations: int = REALIZATIONS, seed: int = 0, client: "Client | None" = None) -> Ranker:
-    """Return a ranker trained on so many draws from each family of `STRUCTURED` and `FORMLESS`."""
-    models = [*STRUCTURED.values(), *FORMLESS.values()]
-    study = Study(models, candidates(), [*FEATURES, "adjusted_rand"], realizations=realizations, seed=seed)
-    draws = [(model, realization) for realization in range(realizations) for model in range(len(models))]
-    return fit(spread(partial(simulate, study), draws, client, "simulating"), seed)
+class Trained(NamedTuple):
+    ranker: Ranker
+    left_out: dict[
+        str, Ranker
+    ]  # for each real set, a ranker that neither learned from its study nor was calibrated on it
 
 
-def simulate(study: Study, draw: tuple[int, int]) -> Simulated:
-    model, realization = draw
-    results = evaluate(study, Block(model, 0, [realization], range(len(study.algorithms)), range(len(study.indices))))
-    if results.failures:
-        raise RuntimeError(f"{study.models[model].name}, realization {realization}: {next(iter(results.failures))}")
-    scores = results.score[0]
-    scores = scores[distinct(scores[:, :-1])[0]].astype(np.float32)
-    return Simulated(study.models[model].name, scores[:, :-1], scores[:, -1])
+def train(
+    real: Path | None = None, realizations: int = REALIZATIONS, seed: int = 0, client: "Client | None" = None
+) -> Trained:
+    """Train on draws from each family of `STRUCTURED`, and on tasks cut from the labelled sets in the folder `real`."""
+    return fit(*gather(real, realizations, seed, client), seed)
 
 
-def fit(sets: Sequence[Simulated], seed: int) -> Ranker:
-    """The interval is calibrated on picks by networks that never saw the family. Those that are kept saw them all."""
-    some = np.concatenate([in_context(one.features) for one in sets[:_SCALED_ON]])
-    mean, deviation = some.mean(axis=0), some.std(axis=0) + 1e-6
-    examples = [
-        Example(as_bytes(in_context(one.features), mean, deviation), one.ari, one.family in FORMLESS) for one in sets
-    ]
-    fold_of = {family: place % FOLDS for place, family in enumerate(STRUCTURED)}
-    folds = np.array([fold_of.get(one.family, -1) for one in sets])
+def gather(
+    real: Path | None, realizations: int, seed: int, client: "Client | None" = None
+) -> tuple[list[Example], pd.DataFrame]:
+    """Return the examples, and for each its `source`, its `fold`, and whether it is `real` and `hard`."""
+    about = plan(real, realizations)
+    draws = list(about[["source", "number", "real"]].itertuples(index=False, name=None))
+    return spread(partial(_example, real, seed), draws, client, "clustering"), about
 
-    def network(left_out: int) -> Layers:
-        return learn([examples[i] for i in np.flatnonzero(folds != left_out)], rng_for(seed, "network", left_out))
 
-    networks = spread(network, range(2 * FOLDS), label="learning")
-    guesses, truths, picks, rng = [], [], [], rng_for(seed, "calibration")
-    for example, fold in zip(examples, folds.tolist(), strict=True):
-        verdicts = judge([networks[fold]], example.inputs)
-        best = verdicts.score.argmax()
-        picks.append(example.inputs[best, : len(NAMES)])
-        if fold >= 0 and verdicts.no_clusters < NO_CLUSTERS_FROM:
-            # Picks seldom have a low guess, so that end of the scale is learned from other candidates.
-            other = rng.integers(len(example.ari))
-            rows = [best, other] if verdicts.guess[other] < _LOW_GUESS and rng.random() < 0.2 else [best]
-            guesses += verdicts.guess[rows].tolist()
-            truths += example.ari[rows].tolist()
-    shuffled = rng.permutation(picks)
-    landmarks, others = np.split(shuffled, [min(_LANDMARKS, len(picks) // 2)])
-    far = np.quantile([remoteness(pick, landmarks) for pick in others], 0.99)
-    return Ranker(
-        mean, deviation, networks[FOLDS:], calibration(np.array(guesses), np.array(truths)), landmarks, np.array(far)
+def plan(real: Path | None, realizations: int) -> pd.DataFrame:
+    """Whole studies are dealt to the folds, each kind of data in turn."""
+    rows = [(family, i, i % FOLDS, False, False) for family in STRUCTURED for i in range(realizations)]
+    if real:
+        sets = tasks.catalogue(real).sort_values(["hard", "group"], kind="stable")
+        for name, fold, hard in zip(sets.index, sets["study"].factorize()[0] % FOLDS, sets["hard"], strict=True):
+            rows += [(name, i, fold, True, hard) for i in range(max(realizations // 4, 1))]
+    return pd.DataFrame(rows, columns=["source", "number", "fold", "real", "hard"])
+
+
+def fit(found: Sequence[Example], about: pd.DataFrame, seed: int) -> Trained:
+    """The ranker is the networks of all folds. Sets whose classes are not their main structure only calibrate it."""
+    rng = rng_for(seed, "ranker")
+    some = [found[i].features for i in rng.permutation(len(found))[:_SCALED_ON]]
+    scaling, features = scaling_of(some), np.concatenate(some, dtype=np.float32)
+    feature_scaling = np.array([features.mean(axis=0), features.std(axis=0) + 1e-4])
+    lessons = [Lesson(as_bytes(in_context(one.features), scaling), one.ari) for one in found]
+    folds = spread(partial(_networks, lessons, about, seed), range(FOLDS), label="learning")
+    outcomes, picked = _outcomes(lessons, about, folds, rng)
+    picks = as_bytes(np.array([one.features[row] for one, row in zip(found, picked, strict=True)]), feature_scaling)
+    landmarks, others = np.split(rng.permutation(picks), [min(_LANDMARKS, len(picks) // 2)])
+    far, probe = np.array(np.quantile([remoteness(pick, landmarks) for pick in others], 0.99)), new_probe()
+    shared = {"feature_scaling": feature_scaling, "landmarks": landmarks, "far": far, "probe": probe}
+
+    @cache
+    def ranker(without: int | None) -> Ranker:
+        kept = (about["fold"] != without).to_numpy()
+        networks = [one for fold in folds for one in fold] if without is None else folds[without]
+        tables = calibrations(outcomes[outcomes["fold"] != without])
+        tables["realism"] = realism(picks[kept], about["real"].to_numpy()[kept])
+        return Ranker(scaling, networks, **tables, **shared, probed=probe_features(probe))
+
+    return Trained(ranker(None), about[about["real"]].groupby("source")["fold"].first().map(ranker).to_dict())
+
+
+def _outcomes(
+    lessons: list[Lesson], about: pd.DataFrame, folds: list[list[Layers]], rng: np.random.Generator
+) -> tuple[pd.DataFrame, list[int]]:
+    """Return guesses beside true ARIs, and each lesson's pick, from the networks that left it out."""
+    outcomes, picked = [], []
+    for lesson, fold, is_real in zip(lessons, about["fold"], about["real"], strict=True):
+        score, guess = predict(folds[fold], lesson.inputs)
+        # Picks seldom have a low guess, so that end of the scale is learned from other candidates.
+        best, other = int(score.argmax()), rng.integers(len(score))
+        rows = [best, other] if guess[other] < _LOW_GUESS and rng.random() < 0.15 else [best]
+        outcomes += [(fold, is_real, guess[row], lesson.ari[row]) for row in rows]
+        picked.append(best)
+    return pd.DataFrame(outcomes, columns=["fold", "real", "guess", "ari"]), picked
+
+
+def _networks(lessons: list[Lesson], about: pd.DataFrame, seed: int, fold: int) -> list[Layers]:
+    used = (about["fold"] != fold) & ~about["hard"]
+    chances = (
+        used * np.where(about["real"], _REAL_SHARE, 1 - _REAL_SHARE) / used.groupby(about["real"]).transform("sum")
     )
+    chances = chances.fillna(0).to_numpy()
+    return [
+        learn(lessons, chances / chances.sum(), ARE_RELATIVE | (i == 0), _EPOCHS * used.sum(), rng_for(seed, fold, i))
+        for i in range(_NETWORKS)
+    ]
 
 
-def calibration(guesses: Floats, truths: Floats) -> Floats:
-    """Group the picks by their guess. For each group, return its mean guess, mean ARI and interval."""
-    columns = [np.zeros(4)]
-    for group in np.array_split(np.argsort(guesses), min(_BINS, len(guesses))):
-        low, high = np.quantile(truths[group], [(1 - COVERAGE) / 2, (1 + COVERAGE) / 2])
-        columns.append(np.array([guesses[group].mean(), truths[group].mean(), low, high]))
-    return np.maximum.accumulate(columns).T
+def _example(folder: Path | None, seed: int, draw: tuple[str, int, bool]) -> Example:
+    source, number, is_real = draw
+    return (
+        examples.from_real(folder, source, number, seed)
+        if folder and is_real
+        else examples.simulated(source, number, seed)
+    )

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from cvicube.models.base import Model
-from cvicube.models.families import clouds, figures, formless, omics, tables, unseen
+from cvicube.models.families import clouds, figures, formless, nuisance, omics, tables, unseen
 
 
 def _family(*functions: Callable[..., Any]) -> dict[str, Model]:
@@ -34,15 +34,25 @@ STRUCTURED = _family(
     clouds.haloes,
     figures.cradles,
     clouds.crossings,
+    nuisance.nested,
+    nuisance.gradients,
+    nuisance.uneven_depths,
+    nuisance.replicates,
+    nuisance.many_classes,
+    tables.morphometry,
+    tables.records,
+    tables.taxonomies,
+    omics.lineages,
+    tables.portraits,
 )
 """The families with classes that the ranker of `advise` is trained on."""
 
 FORMLESS = _family(formless.one_gaussian, formless.one_box, formless.one_skewed)
-"""The families with a single class that it is trained on."""
+"""Families with a single class."""
 
 UNSEEN = _family(
     unseen.territories, unseen.walks, unseen.compositions, unseen.surveys, unseen.methylation, unseen.waves
 )
-"""Families that it is neither trained nor calibrated on."""
+"""Families with classes that the ranker is neither trained nor calibrated on."""
 
 FAMILIES = STRUCTURED | FORMLESS | UNSEEN

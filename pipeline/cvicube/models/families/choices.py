@@ -43,6 +43,15 @@ def subdivided(rng: Generator, classes: Ints) -> Ints:
     return 3 * classes + (rng.random(len(classes)) ** 1.5 * kinds[classes]).astype(np.int64)
 
 
+def clades(rng: Generator, k: int) -> list[Ints]:
+    """Return the groups of two or more classes, short of all, in a random tree of k classes."""
+    groups, found = [np.array([c]) for c in range(k)], []
+    while len(groups) > 2:
+        found.append(np.r_[groups.pop(rng.integers(len(groups))), groups.pop(rng.integers(len(groups)))])
+        groups.append(found[-1])
+    return found
+
+
 def misrecorded(rng: Generator, classes: Ints) -> Ints:
     """Sometimes give a few points another point's class, as a diagnosis may."""
     wrong = rng.random(len(classes)) < rng.choice([0, 1]) * rng.uniform(0, 0.12)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from cvicube.core.arrays import Floats, Ints
-from cvicube.models.families.choices import Draw, class_sizes, classes_of, count, misrecorded, scale, subdivided
+from cvicube.models.families.choices import Draw, clades, class_sizes, classes_of, count, misrecorded, scale, subdivided
 
 
 def microarrays(sigma2: float, rng: Generator) -> Draw:
@@ -25,6 +25,20 @@ def read_counts(sigma2: float, rng: Generator) -> Draw:
         return counts, classes
     totals = 1 + counts.sum(axis=1, keepdims=True)
     return np.log2(1 + counts * totals.mean() / totals), classes
+
+
+def lineages(sigma2: float, rng: Generator) -> Draw:
+    """Subtypes within lineages, which differ more than the subtypes do. The subtypes are the classes."""
+    k = count(rng, 3, 10)
+    classes = classes_of(class_sizes(rng, k, 40, 350, least=5))
+    levels = log_expression(sigma2 * scale(rng, 0.5, 1), rng, classes)
+    d, effect = levels.shape[1], scale(rng, 0.5, 1.5)
+    for clade in clades(rng, k):
+        levels[np.isin(classes, clade)] += rng.normal(0, effect, d) * (rng.random(d) < scale(rng, 0.05, 0.4))
+    if rng.random() < 0.5:
+        return as_array(rng, levels), misrecorded(rng, classes)
+    depth = rng.normal(rng.uniform(0, 4), rng.uniform(0.1, 0.6), (len(classes), 1))
+    return rng.poisson(np.exp(np.minimum(0.7 * levels + depth + rng.normal(0, 1.3, d), 14))).astype(float), classes
 
 
 def time_courses(sigma2: float, rng: Generator) -> Draw:

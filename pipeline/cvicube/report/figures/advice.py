@@ -28,7 +28,7 @@ def advice(panels: list[Panel], best_by_k: pd.DataFrame, k: int, ax: Axes | None
     places = [grid[0, :3], grid[1, :2], grid[1, 2:4], grid[1, 4:]]
     for rank, (panel, place) in enumerate(zip(panels, places, strict=False)):
         ax = points(panel.X, panel.labels, figure.add_subplot(place))
-        ax.set_title(style.plain(f"{'Runner-up' if rank else 'Pick'}: {panel.title}"), size=9 if rank else 11)
+        ax.set_title(style.plain(panel.title), size=9 if rank else 11)
         if panel.projected:
             ax.set(xlabel="PC1", ylabel="PC2")
 

@@ -10,7 +10,7 @@ from cvicube.core.arrays import Floats, Ints
 from cvicube.report import style
 
 
-def heatmap(matrix: Floats, labels: Ints, title: str, ax: Axes | None = None) -> Axes:
+def heatmap(matrix: Floats, labels: Ints, title: str, ax: Axes | None = None, among: str = "resamples") -> Axes:
     """Draw a consensus matrix whose points are in the order of their labels, with each cluster framed."""
     ax = style.axes(ax, size=(5.0, 4.2))
     image = ax.imshow(matrix, cmap="Blues", vmin=0, vmax=1, extent=(0, len(labels), len(labels), 0))
@@ -23,7 +23,7 @@ def heatmap(matrix: Floats, labels: Ints, title: str, ax: Axes | None = None) ->
     ax.tick_params(length=0)
     ax.spines[:].set(visible=True, color=style.GREY)
     ax.set(xlabel="points, by cluster" if len(names) > 1 else "points", title=title)
-    bar = ax.figure.colorbar(image, ax.inset_axes((1.03, 0, 0.04, 1)), label="share of resamples together")
+    bar = ax.figure.colorbar(image, ax.inset_axes((1.03, 0, 0.04, 1)), label=f"share of {among} together")
     bar.ax.tick_params(labelsize=style.SMALL)
     return ax
 

@@ -1,102 +1,146 @@
 """`advise`: fit many clusterings, and recommend the one that is likeliest to match the truth."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from cvicube.analysis import ranker
-from cvicube.analysis.ranker.context import distinct
-from cvicube.analysis.ranker.extension import extend
-from cvicube.analysis.ranker.panel import PANEL, USUAL_K
-from cvicube.analysis.ranker.spaces import space
-from cvicube.analysis.ranker.trained import NO_CLUSTERS_FROM
+from cvicube.algorithms import Algorithm
+from cvicube.algorithms.panel import members
+from cvicube.algorithms.panel.extension import SAMPLE, extend, sample_of
+from cvicube.algorithms.panel.members import PANEL, TOPS, up_to
+from cvicube.algorithms.panel.spaces import space
+from cvicube.analysis.ranker import Ranker, shipped
+from cvicube.analysis.ranker.ranking import Ranked, rank
+from cvicube.analysis.structure import verdict
 from cvicube.analysis.table import fixed, tabulate
-from cvicube.core.arrays import Ints
-from cvicube.core.seeds import RandomState
-from cvicube.geometry import Agreement, encode
-from cvicube.indices.chance import adjusted_rand
+from cvicube.core.seeds import RandomState, seed_for
+from cvicube.geometry import Splits
 from cvicube.report.plain import describe_sizes
-from cvicube.tools.advice.contest import MAX_K, own_labelings
-from cvicube.tools.advice.result import Advice, Clustering
+from cvicube.tools.advice.clustering import Clustering
+from cvicube.tools.advice.own import by_name, is_algorithm, own_labelings
+from cvicube.tools.advice.result import Advice
+from cvicube.tools.advice.shortlist import RUNNERS_UP, shortlist
 from cvicube.tools.contract import Request
 
-MIN_POINTS = 20
-SAMPLE = 2_000
-_RUNNERS_UP = 3
-_ALIKE = 0.8  # the ARI from which two clusterings tell the same story
+if TYPE_CHECKING:
+    from distributed import Client
+
+MIN_POINTS = 6
+MAX_K = TOPS[-1]
+_NEAR_THE_TOP = 2
 
 
-def advise(X: Any, k: int | Iterable[int] = USUAL_K, candidates: Any = None, random_state: RandomState = 0) -> Advice:
-    """Recommend a clustering of the rows of X with `k` clusters, or answer that there is no evidence of any.
+def advise(
+    X: Any,
+    k: int | Iterable[int] | None = None,
+    candidates: Any = None,
+    random_state: RandomState = 0,
+    *,
+    metric: Any = "euclidean",
+    use: str | None = None,
+    columns: Sequence[str] | None = None,
+    ranker: Ranker | str | Path | None = None,
+    client: "Client | None" = None,
+) -> Advice:
+    """Recommend a clustering and say how good it is likely to be, or answer that there is no evidence of clusters.
 
-    `candidates` adds your own to the contest: labels, algorithms' names or scikit-learn clusterers, in a list or in a
-    dict by name. Of more than 2,000 rows, a sample that `random_state` decides is ranked, and the rest follow it.
+    Parameters
+    ----------
+    X : array, sparse matrix, DataFrame or AnnData
+        A row for each point. Of more than 2,000, a fixed sample is ranked and the rest follow it.
+    k : int or iterable of int, optional
+        The numbers of clusters to choose among, up to 50. By default 2 to 16, and more if the pick is near the top.
+    candidates : optional
+        Your own labels, algorithms' names or scikit-learn clusterers, to be ranked too: in a list, or a dict by name.
+    random_state : int or Generator
+        The seed of your own algorithms. The built-in candidates and the ranker take none.
+    metric : str or callable
+        With any but "euclidean", the data is clustered under that distance alone, and is not prepared in other ways.
+    use : str, optional
+        An AnnData's "X", embedding or layer.
+    columns : sequence of str, optional
+        A DataFrame's features.
+    ranker : path, optional
+        A file that `cvicube train-ranker` wrote, in place of the shipped one.
+    client : distributed.Client, optional
+        Workers for your own algorithms.
 
+    Returns
+    -------
+    Advice
+        The pick's `labels`, `k`, `expected_ari` and `interval`, and the `runners_up`.
+
+    Examples
+    --------
     >>> rng = np.random.default_rng(0)
     >>> advise(np.r_[rng.normal(0, 1, (50, 2)), rng.normal(8, 1, (50, 2))]).k
     2
     """
-    request = Request("advise", locals(), MIN_POINTS)
-    points, notes, ks = request.points, request.notes, request.values_of_k(k, least=2, most=MAX_K)
-    sample, rows = request.sample(SAMPLE)
-    if len(rows) < points.n:
+    arguments, given = dict(locals()), by_name(candidates)
+    request = Request("advise", arguments, MIN_POINTS, [one for one in given.values() if not is_algorithm(one)])
+    request.options |= {"candidates": list(given) or None, "ranker": ranker and str(ranker)}
+    judge = ranker if isinstance(ranker, Ranker) else Ranker.load(Path(ranker)) if ranker else shipped()
+    points, notes, structure = request.data().points, request.notes, verdict(request.points)
+    ks = None if k is None else request.values_of_k(k, least=2, most=MAX_K)
+    sample, rows = sample_of(points)
+    if sample.identical:
+        raise ValueError("nearly all points are equal, so there is nothing to cluster")
+    data = Splits(sample, seed_for(request.seed))
+    own = own_labelings(given, request, data, ks or list(up_to(TOPS[0], sample.n)), client)
+    entered = [fixed(name, labels[rows] if len(labels) == points.n else labels) for name, labels in own]
+    table, ranked = _compete(data, entered, ks, judge, may_grow=ks is None and structure.clustered)
+    ranking = _eligible(ranked.frame, len(own), ks)
+
+    def clustering(row: int, role: str) -> Clustering:
+        name, expected, low, high, is_own = ranking.loc[row, ["name", "expected_ari", "low", "high", "own"]]
+        labels, where = (own[row][1], "given") if is_own else (table["labels"][row].to_numpy(), PANEL[name][1])
+        if len(labels) < points.n:
+            labels = extend(points, rows, labels, space(sample, where))
+        role = role if structure.clustered else "runner-up"
+        return Clustering(name, labels, float(expected), (float(low), float(high)), where, role)
+
+    best = [clustering(*one) for one in shortlist(ranking, table["labels"].to_numpy(), ranked.features).items()]
+    pick = best.pop(0) if structure.clustered else Clustering("no clusters", np.zeros(points.n, np.int64))
+    unfamiliar = judge.is_unfamiliar(ranked.features.loc[ranked.frame.index[0]].to_numpy())
+    if sample.n < points.n:
         notes.append(
             f"The candidates were ranked on {SAMPLE:,} of the {points.n:,} rows, which can miss a cluster of under "
             "0.5% of them. Every row has a label."
         )
-    own = own_labelings(candidates, X, request, sample, ks)
-    # The user's come first, so that they keep their names where the panel finds the same. The panel runs at the usual
-    # k as well, because the ranker learned to judge a candidate among those.
-    entered = [fixed(name, labels[rows] if len(labels) == points.n else labels) for name, labels in own]
-    entered += [one for each in sorted({*ks, *USUAL_K}) if each < len(rows) for one in ranker.candidates([each])]
-    table = tabulate(sample, entered, ranker.FEATURES)
-    ranking, no_clusters, unfamiliar = _rank(table, len(own), ks)
-    if unfamiliar:
-        notes.append("The data is unlike the simulations that the ranker learned from, so trust the interval less.")
-    for name in dict(own).keys() - set(ranking["name"]):
+    if unfamiliar and structure.clustered:
+        notes.append("The data is unlike those that the ranker learned from, so trust the interval less.")
+    for name in [name for name in given if name not in set(ranking["name"][ranking["own"]])]:
         notes.append(f"Your candidate {name!r} was not ranked: it has one cluster, or one for each point.")
-
-    def clustering(i: int) -> Clustering:
-        name, expected, low, high = ranking.loc[i, ["name", "expected_ari", "low", "high"]]
-        labels, where = (own[i][1], "given") if i < len(own) else (table["labels"][i].to_numpy(), PANEL[name][1])
-        if len(labels) < points.n:
-            labels = encode(extend(points.X, rows, space(sample.points, where), labels))
-        return Clustering(name, labels, float(expected), (float(low), float(high)), where)
-
-    shortlist = list(map(clustering, _differing(table["labels"].to_numpy(), ranking.index)))
-    pick = shortlist.pop(0) if no_clusters < NO_CLUSTERS_FROM else Clustering("no clusters", np.zeros(points.n, int))
+    if pick.k == (MAX_K if ks is None else ks[-1]) and ks != [pick.k]:
+        notes.append(f"k = {pick.k} is the most that was tried, so there may be more clusters.")
     if pick.lopsided:
         notes.append(describe_sizes(pick.labels))
-    return Advice(
-        request, table, pick, shortlist[:_RUNNERS_UP], no_clusters, unfamiliar, ranking.set_index("rank"), rows
-    )
+    ranking = ranking.rename_axis("row").reset_index().set_index("rank")
+    return Advice(request, table, structure, pick, best[:RUNNERS_UP], unfamiliar, ranking, rows)
 
 
-def _rank(table: xr.Dataset, own: int, ks: list[int]) -> tuple[pd.DataFrame, float, bool]:
-    """Return the eligible candidates, best first; the chance of no clusters; and whether the data is unfamiliar."""
-    features, judge = table["score"].to_numpy(), ranker.shipped()
-    rows, place = distinct(features)
-    verdicts = judge.verdicts(features[rows])
-    expected, low, high = judge.expected_ari(verdicts.guess)[:, place]
-    ranking = pd.DataFrame({"name": table["family"], "k": table["found_k"], "score": verdicts.score[place]})
-    ranking = ranking.assign(expected_ari=expected, low=low, high=high, own=ranking.index < own)
-    ranking = ranking[(place >= 0) & (ranking["own"] | ranking["k"].isin(ks))].drop_duplicates(["name", "score"])
-    if ranking.empty:
-        raise ValueError("the data has too few distinct points for that many clusters; lower k")
-    ranking = ranking.sort_values("score", ascending=False, kind="stable")
-    ranking["rank"] = ranking["score"].rank(method="dense", ascending=False).astype(int)
-    return ranking, verdicts.no_clusters, judge.is_unfamiliar(features[rows[verdicts.score.argmax()]])
+def _compete(
+    data: Splits, own: list[Algorithm], ks: list[int] | None, ranker: Ranker, may_grow: bool
+) -> tuple[xr.Dataset, Ranked]:
+    """The user's candidates come first, so that they keep their names where the panel finds the same.
 
-
-def _differing(labels: Ints, order: Iterable[int]) -> list[int]:
-    """Return the best few candidates, passing over each that is much like a better one."""
-    kept: list[int] = []
-    for i in order:
-        if all(adjusted_rand(Agreement(labels[j], labels[i])) < _ALIKE for j in kept):
-            kept.append(i)
-        if len(kept) > _RUNNERS_UP:
+    The panel always runs at the usual k as well, because the ranker learned to judge a candidate among those.
+    """
+    for top in TOPS:
+        table = tabulate(data, own + members.candidates({*(ks or []), *up_to(top, data.points.n)}), [])
+        ranked = rank(data.points, table, ranker)
+        if not may_grow or ranked.frame["k"].iloc[0] < top - _NEAR_THE_TOP or top >= data.points.n // 2:
             break
-    return kept
+    return table, ranked
+
+
+def _eligible(frame: pd.DataFrame, own: int, ks: list[int] | None) -> pd.DataFrame:
+    frame = frame.assign(own=frame.index < own)
+    frame = (frame if ks is None else frame[frame["own"] | frame["k"].isin(ks)]).drop_duplicates(["name", "score"])
+    if frame.empty:
+        raise ValueError("the data has too few distinct points for that many clusters; lower k")
+    return frame.assign(rank=frame["score"].rank(method="dense", ascending=False).astype(int))

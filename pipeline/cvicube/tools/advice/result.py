@@ -2,66 +2,79 @@
 
 import math
 import textwrap
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
-from cvicube.analysis.ranker.spaces import space
+from cvicube.algorithms.panel.extension import extend
+from cvicube.algorithms.panel.members import PANEL
+from cvicube.algorithms.panel.spaces import IN_WORDS, space
+from cvicube.analysis.consensus.partition import ConsensusTree
+from cvicube.analysis.structure import Verdict
 from cvicube.core.arrays import Ints
+from cvicube.core.counts import whole_number
+from cvicube.geometry import Points
+from cvicube.geometry.consensus import CoClustering
 from cvicube.report import plain
+from cvicube.tools.advice.clustering import Clustering
+from cvicube.tools.advice.shortlist import undecided
 from cvicube.tools.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-
-@dataclass(frozen=True, eq=False)
-class Clustering:
-    """A candidate: a label for every row, and the adjusted Rand index that it is expected to have with the truth."""
-
-    name: str
-    labels: Ints
-    expected_ari: float = math.nan
-    interval: tuple[float, float] = (math.nan, math.nan)  # 80%
-    space: str = "given"
-
-    @property
-    def sizes(self) -> list[int]:
-        """The clusters' sizes, largest first."""
-        return plain.sizes_of(self.labels)
-
-    @property
-    def k(self) -> int:
-        return len(self.sizes)
-
-    @property
-    def lopsided(self) -> bool:
-        """Whether one cluster holds nearly all the points, or one holds next to none."""
-        return plain.is_lopsided(self.labels)
-
-    def to_dict(self) -> dict[str, Any]:
-        about = {name: getattr(self, name) for name in ("name", "k", "sizes", "lopsided", "expected_ari")}
-        return plain.json_types(about | {"interval": self.interval if self.k > 1 else None})
+_IN_CONSENSUS, _DRAWN = 30, 800  # candidates and points
+_NO_CLUSTERS_FROM = 0.4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Advice(Result):
-    """The recommended clustering, and what else a person should know before using it."""
+    """The recommended clustering, and what else a person should know before using it.
 
-    candidates: xr.Dataset  # by feature, with the labels of the rows that were ranked
+    Attributes
+    ----------
+    labels : ndarray
+        One label a row, in the order of the data. All are 0 if there is no evidence of clusters.
+    k : int
+        The number of clusters, which is 1 unless `has_clusters`.
+    expected_ari, interval
+        The adjusted Rand index that the labels are expected to have with the true classes, and an 80% interval.
+    pick : Clustering
+        The same, with a `name` that every tool and study takes as an algorithm.
+    undecided : list of int
+        The numbers of clusters that are about as good as each other. It is empty when the pick has no such rival.
+    coarser, finer : Clustering or None
+        A grouping that nests with the pick, and whose clusters are parted by gaps too.
+    runners_up : list of Clustering
+        Up to three more that differ from the pick and from each other, led by those two.
+    ranking : DataFrame
+        Every candidate, best first. Those that found the same clustering share a rank.
+    structure : Verdict
+        The `pvalue` and `evidence` of there being more than one population, as `null_test` gives them.
+    unfamiliar : bool
+        Whether the data is unlike anything in training.
+    """
+
+    candidates: xr.Dataset  # with the labels of the rows that were ranked
+    structure: Verdict
     pick: Clustering
-    runners_up: list[Clustering]  # the next best that differ from the pick and from each other
-    no_clusters: float  # the ranker's probability that the data has none
-    unfamiliar: bool  # whether the data is unlike anything in training
-    ranking: pd.DataFrame  # every candidate, best first; those that found the same clustering share a rank
+    runners_up: list[Clustering]
+    unfamiliar: bool
+    ranking: pd.DataFrame
     rows: Ints  # that were ranked
+
+    references: ClassVar[tuple[str, ...]] = (
+        "Brun M, Sima C, Hua J, Lowey J, Carroll B, Suh E, Dougherty ER (2007). Model-based evaluation of clustering "
+        "validation measures. Pattern Recognition 40, 807-824.",
+    )
 
     @property
     def labels(self) -> Ints:
-        """One label a row, in the order of the data. All are 0 if there is no evidence of clusters."""
         return self.pick.labels
 
     @property
@@ -73,24 +86,72 @@ class Advice(Result):
         return self.k > 1
 
     @property
+    def no_clusters(self) -> float:
+        """The odds against clusters, from 0 to 1. From 0.4 the answer is that there are none."""
+        odds = _NO_CLUSTERS_FROM / (1 - _NO_CLUSTERS_FROM) * math.exp(min(-self.structure.margin, 30))
+        return odds / (1 + odds)
+
+    @property
     def expected_ari(self) -> float:
-        """The adjusted Rand index that the labels are expected to have with the true classes; NaN if no clusters."""
         return self.pick.expected_ari
 
     @property
     def interval(self) -> tuple[float, float]:
-        """An 80% interval for that index."""
         return self.pick.interval
+
+    @property
+    def undecided(self) -> list[int]:
+        return undecided(self.ranking) if self.has_clusters else []
+
+    @property
+    def coarser(self) -> Clustering | None:
+        return next((one for one in self.runners_up if one.role == "coarser"), None)
+
+    @property
+    def finer(self) -> Clustering | None:
+        return next((one for one in self.runners_up if one.role == "finer"), None)
+
+    def labels_at(self, k: int) -> Ints:
+        """Return each row's label in the best candidate with k clusters."""
+        if whole_number("k", k, 1) in (1, self.k):
+            return self.labels.copy() if k > 1 else np.zeros_like(self.labels)
+        if k not in self._best_by_k.index:
+            raise ValueError(f"no candidate has k = {k}; there are some at k = {plain.in_words(self._best_by_k.index)}")
+        name, row, own = self._best_by_k.loc[k, ["name", "row", "own"]]
+        where = space(self._sample, "given" if own else PANEL[name][1])
+        return extend(self.request.points, self.rows, self.candidates["labels"][row].to_numpy(), where)
 
     @property
     def verdict(self) -> str:
         if not self.has_clusters:
-            return "No evidence of clusters. There may still be some that are too faint, small or few to see."
+            return (
+                f"No evidence of clusters (p = {self.structure.pvalue:.2g}). {self.structure.evidence} There may still "
+                "be some that are too faint, small or few to see."
+            )
         low, high = self.interval
         return (
             f"Recommended: {self.k} clusters, by {self.pick.name}. Expected agreement with the truth (adjusted Rand "
-            f"index): {self.expected_ari:.2f}, with an 80% interval of {low:.2f} to {high:.2f}."
+            f"index): {self.expected_ari:.2f}, with an 80% interval of {low:.2f} to {high:.2f}. {self.reservations}"
         )
+
+    @property
+    def reservations(self) -> str:
+        """What else is as good as the pick, and the evidence that there are clusters at all."""
+        rivals = [f"k is undecided: {plain.in_words(self.undecided)} are about as good."] if self.undecided else []
+        levels = [f"A {one.role} grouping into {one.k} is real too." for one in (self.coarser, self.finer) if one]
+        clustered = f"One population is unlikely (p = {self.structure.pvalue:.2g})."
+        return " ".join([*rivals, *levels, clustered, self.structure.evidence])
+
+    @property
+    def method(self) -> str:
+        ks = self.ranking["k"]
+        tested = "The hypothesis of one population was tested against simulated single populations of many kinds"
+        ranked = (
+            f" {self.ranking.index.max():,} clusterings with {ks.min()} to {ks.max()} clusters were ranked by neural "
+            "networks that had learned, from simulated and labelled real data, to predict agreement with the true "
+            f"classes, in the manner of Brun et al. (2007). The best was {self.pick.name}."
+        )
+        return f"{tested} (p = {self.structure.pvalue:.2g})." + ranked * self.has_clusters
 
     def tables(self) -> dict[str, pd.DataFrame]:
         def row(role: str, name: str, k: int, expected: float, low: float, high: float, sizes: str = "") -> tuple:
@@ -98,34 +159,64 @@ class Advice(Result):
 
         rows = []
         for one in [self.pick] * self.has_clusters + self.runners_up:
-            sizes = (
-                textwrap.shorten(" ".join(map(str, one.sizes)), 40, placeholder=" ...") + " (lopsided)" * one.lopsided
-            )
-            role = "pick" if one is self.pick else "runner-up"
-            rows.append(row(role, one.name, one.k, one.expected_ari, *one.interval, sizes))
-        rows += [row(f"yours, rank {rank}", *own) for rank, *own in self._own().drop(columns="score").itertuples()]
-        return {
-            "Candidates": pd.DataFrame(rows, None, ["", "candidate", "k", "ARI", "80% interval", "sizes"]).set_index("")
-        }
+            sizes = textwrap.shorten(" ".join(map(str, one.sizes)), 40, placeholder=" ...")
+            sizes += " (lopsided)" * one.lopsided
+            rows.append(row(one.role, one.name, one.k, one.expected_ari, *one.interval, sizes))
+        rows += [row(f"yours, rank {rank}", *own) for rank, *own in self._own.drop(columns="score").itertuples()]
+        titles = ["", "candidate", "k", "ARI", "80% interval", "sizes"]
+        return {"Candidates": pd.DataFrame(rows, None, titles).set_index("")}
 
     def facts(self) -> dict[str, Any]:
-        others = {"runners_up": [one.to_dict() for one in self.runners_up], "own": self._own()}
-        return self.pick.to_dict() | self._attributes("has_clusters", "no_clusters", "unfamiliar", "labels") | others
+        about = self._attributes("has_clusters", "no_clusters", "undecided", "unfamiliar", "labels")
+        others = {"runners_up": [one.to_dict() for one in self.runners_up], "own": self._own}
+        return self.pick.to_dict() | about | {"pvalue": self.structure.pvalue} | others
 
     def plot(self, *, ax: "Axes | None" = None) -> "Figure":
         """Draw the pick and the runners-up on the data, and the best expected agreement at each k."""
         from cvicube.report.figures.advice import Panel, advice
 
-        ranked = self.request.points.subset(self.rows)
+        sample = self._sample
+        is_flat = sample.has_coordinates and sample.d <= 2
 
         def panel(one: Clustering) -> Panel:
-            drawn = ranked if ranked.d <= 2 else space(ranked, one.space).points
+            drawn = sample if is_flat else space(sample, one.space).points
             expected = "expected ARI {:.2f} ({:.2f} to {:.2f})".format(one.expected_ari, *one.interval)
             title = f"{one.name}, k = {one.k}\n{expected}" if one.k > 1 else "no evidence of clusters"
-            return Panel(title, drawn.X[:, :2], one.labels[self.rows], projected=drawn is not ranked)
+            return Panel(f"{one.role.capitalize()}: {title}", drawn.X[:, :2], one.labels[self.rows], not is_flat)
 
-        best_by_k = self.ranking.drop_duplicates("k").set_index("k").sort_index()
-        return advice([panel(one) for one in (self.pick, *self.runners_up)], best_by_k, self.k, ax)
+        return advice([panel(one) for one in (self.pick, *self.runners_up)], self._best_by_k, self.k, ax)
 
+    def figures(self) -> dict[str, Callable[["Axes"], object]]:
+        caption = "How often the best candidates put each two points together. The frames are the pick's clusters."
+        return super().figures() | {caption: self._draw_consensus}
+
+    def space(self, rows: Ints) -> tuple[Points, str]:
+        sample = self._sample
+        if (where := space(sample, self.pick.space)) is space(sample, "given"):
+            return super().space(rows)
+        return Points(where.project(self.request.points.values[rows])), IN_WORDS[self.pick.space]
+
+    def _draw_consensus(self, ax: "Axes") -> "Axes":
+        from cvicube.report.figures.consensus import heatmap
+
+        best = self.ranking["row"][~self.ranking.index.duplicated()].to_numpy()[:_IN_CONSENSUS]
+        drawn = np.linspace(0, len(self.rows) - 1, min(len(self.rows), _DRAWN)).round().astype(int)
+        counts, labels = (
+            CoClustering(self.candidates["labels"].to_numpy()[best][:, drawn]),
+            self.labels[self.rows[drawn]],
+        )
+        order = ConsensusTree(counts, np.arange(len(drawn))).ordered(labels)
+        title = f"Consensus of the best {len(best)} candidates"
+        return heatmap(counts.between(order, order), labels[order], title, ax, among="candidates")
+
+    @property
+    def _sample(self) -> Points:
+        return self.request.points.subset(self.rows)
+
+    @property
+    def _best_by_k(self) -> pd.DataFrame:
+        return self.ranking.drop_duplicates("k").set_index("k").sort_index()
+
+    @property
     def _own(self) -> pd.DataFrame:
-        return self.ranking[self.ranking["own"]].drop_duplicates("name").drop(columns="own")
+        return self.ranking[self.ranking["own"]].drop_duplicates("name").drop(columns=["row", "own"])

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from cvicube.algorithms import algorithm
+from cvicube.algorithms.panel.members import USUAL_K
 from cvicube.algorithms.rotation import compact
 from cvicube.analysis.bootstrap import MIN_REALIZATIONS
-from cvicube.analysis.ranker.panel import USUAL_K
 from cvicube.analysis.table import tabulate, undefined
 from cvicube.core.component import as_list
 from cvicube.core.counts import whole_number
@@ -16,9 +16,7 @@ from cvicube.geometry import Points
 from cvicube.indices import index
 from cvicube.models.fitted import Frame
 from cvicube.study import Study
-from cvicube.tools.advice import advise
-from cvicube.tools.advice.advising import SAMPLE
-from cvicube.tools.advice.contest import MAX_K
+from cvicube.tools.advice import MAX_K, SAMPLE, advise
 from cvicube.tools.calibration.models import fitted_models
 from cvicube.tools.calibration.result import Calibration
 from cvicube.tools.contract import Request
@@ -105,7 +103,7 @@ def calibrate(
         raise ValueError(f"{candidates[0].name} is the only candidate; give more algorithms or more values of k")
 
     sample, rows = request.sample(SAMPLE)
-    advice = advise(sample.points.embedded(), ks, random_state=seed)
+    advice = advise(sample.points, ks, random_state=seed)
     # With so many features, the usual candidates and indices see only distances, which the principal axes keep.
     turned = algorithms is None and indices is None and points.metric == "euclidean" and points.d >= size
     data = compact(sample, candidates[0]) if turned else sample

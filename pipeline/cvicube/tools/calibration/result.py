@@ -8,13 +8,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from cvicube.algorithms.panel.extension import extend
 from cvicube.analysis import mean_error, ranking
-from cvicube.analysis.ranker.extension import extend
-from cvicube.analysis.ranker.spaces import space
 from cvicube.analysis.table import picked_rows, undefined
 from cvicube.core.arrays import Ints
 from cvicube.core.caching import cached
-from cvicube.geometry import encode
 from cvicube.report import calibration as verdicts
 from cvicube.report import plain
 from cvicube.study import Study
@@ -64,9 +62,7 @@ class Calibration(Result):
     def labels(self) -> Ints:
         """Each row's cluster in the pick."""
         points, labels = self.request.points, self.candidates["labels"].sel(algorithm=self.pick).to_numpy()
-        if len(labels) == points.n:
-            return labels
-        return encode(extend((flat := points.embedded()).X, self.rows, space(flat.subset(self.rows), "given"), labels))
+        return extend(points, self.rows, labels)
 
     @property
     def left_out(self) -> dict[str, str]:

@@ -21,9 +21,8 @@ from cvicube.core.status import Undefined
 from cvicube.geometry import Points, Splits
 from cvicube.indices import INDICES, Index, index
 from cvicube.indices.gap import Box
-from cvicube.tools.advice import advise
-from cvicube.tools.advice.advising import MIN_POINTS
-from cvicube.tools.advice.contest import MAX_K as MAX_ADVISED_K
+from cvicube.tools.advice import MAX_K as MAX_ADVISED_K
+from cvicube.tools.advice import MIN_POINTS, advise
 from cvicube.tools.choosing.advised import AdvisedChoice
 from cvicube.tools.choosing.result import ADVISE, Choice
 from cvicube.tools.contract import MAX_K, Request
@@ -140,7 +139,7 @@ def _advised(request: Request, k: Iterable[int] | None, client: "Client | None")
     ks = None if k is None else request.values_of_k(k)
     if ks and ks[-1] > MAX_ADVISED_K:
         raise ValueError(f"k = {ks[-1]}: for more than {MAX_ADVISED_K} clusters, name an algorithm")
-    advice = advise(points.embedded(), random_state=request.seed, **({"k": ks} if ks else {}))
+    advice = advise(points, random_state=request.seed, **({"k": ks} if ks else {}))
 
     ks = [one for one in ks or range(1, max(USUAL_K[-1], advice.k + 2) + 1) if one < sample.points.n]
     data = request.sample(max(SAMPLE, sample.points.n))[0] if is_aside else request.data()

@@ -19,8 +19,7 @@ from cvicube.core.seeds import RandomState
 from cvicube.geometry import Points, Splits
 from cvicube.indices import Index
 from cvicube.report import plain
-from cvicube.tools.advice import advise
-from cvicube.tools.advice.contest import MAX_K
+from cvicube.tools.advice import MAX_K, advise
 from cvicube.tools.choosing.parameter_result import WIDEST_RANGE, StableRange
 from cvicube.tools.choosing.result import ADVISE
 from cvicube.tools.contract import Request
@@ -153,7 +152,7 @@ def _ranked(request: Request, table: xr.Dataset) -> tuple[Floats, Floats]:
         request.notes.append(
             f"Steps with over {MAX_K} clusters were not ranked; an index as the headline can pick them."
         )
-    advice = advise(request.points.embedded(), candidates=own, random_state=request.seed)
+    advice = advise(request.points, candidates=own, random_state=request.seed)
     ranking = advice.ranking[advice.ranking["own"]].set_index("name").reindex(names)
     if not advice.has_clusters:
         request.notes.append(advice.verdict)

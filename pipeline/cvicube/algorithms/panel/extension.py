@@ -1,0 +1,71 @@
+"""Large data is clustered on a sample, whose labels are then extended to every row."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from cvicube.algorithms.knn_graph import KnnGraph
+from cvicube.algorithms.panel.spaces import Space, space
+from cvicube.core.arrays import Floats, Ints
+from cvicube.core.seeds import rng_for
+from cvicube.geometry import Partition, Points, encode
+from cvicube.geometry.distances import between
+
+Rule = Callable[[Floats], Ints]
+SAMPLE = 2_000
+_BLOCK_VALUES = 4_000_000
+
+
+def sample_of(points: Points) -> tuple[Points, Ints]:
+    """Return at most `SAMPLE` of the points, and their rows. It takes no seed, so a name gives one clustering."""
+    if points.n <= SAMPLE:
+        return points, np.arange(points.n)
+    rows = np.sort(rng_for("panel").choice(points.n, SAMPLE, replace=False))
+    return points.shared(sample_of, lambda: points.subset(rows)), rows
+
+
+def extend(points: Points, rows: Ints, labels: Ints, where: Space | None = None) -> Ints:
+    """Label all the points, given the labels that `rows` have in a space of theirs, by default the given one.
+
+    Under a metric other than the Euclidean, each follows the nearest of those rows.
+    """
+    if len(rows) == points.n:
+        return labels
+    euclidean = points.metric == "euclidean"
+    size = max(points.d if euclidean else 0, len(rows))
+    blocks = np.array_split(np.arange(points.n), 1 + points.n * size // _BLOCK_VALUES)
+    if euclidean:
+        where = where or space(points.subset(rows), "given")
+        rule = _best_rule(where.points, labels)
+        extended = np.concatenate([rule(where.project(points.values[block])) for block in blocks])
+    else:
+        extended = np.concatenate([labels[points.between(block, rows).argmin(axis=1)] for block in blocks])
+    extended[rows] = labels
+    return encode(extended)
+
+
+def _best_rule(points: Points, labels: Ints) -> Rule:
+    """Of the nearest centroid, the likeliest Gaussian and the nearest other point, take what best gives the labels."""
+    sample = Partition(points, labels)
+    rules = [_nearest(sample.centroids.positions, np.arange(sample.k)), _likeliest(sample)]
+    reproduced = [*(rule(points.X) for rule in rules), labels[KnnGraph.of(points).nearest(1)[0][:, 0]]]
+    rules.append(_nearest(points.X, labels))
+    return rules[np.argmax([np.mean(found == labels) for found in reproduced])]
+
+
+def _nearest(known: Floats, labels: Ints) -> Rule:
+    return lambda Z: labels[between(Z, known)[:, : len(known)].argmin(axis=1)]
+
+
+def _likeliest(sample: Partition) -> Rule:
+    residuals, d = sample.centroids.residuals, sample.points.d
+    pooled = residuals.T @ residuals / sample.n + 1e-9 * np.eye(d)
+    covariances = [(residuals[rows].T @ residuals[rows] + pooled) / len(rows) for rows in sample.members]
+    whitening = np.linalg.inv(np.linalg.cholesky(covariances)).mT
+    offsets = np.log(sample.sizes) + np.linalg.slogdet(whitening).logabsdet
+
+    def rule(Z: Floats) -> Ints:
+        squares = np.square((Z - sample.centroids.positions[:, None]) @ whitening).sum(axis=2)
+        return (offsets[:, None] - squares / 2).argmax(axis=0)
+
+    return rule
