@@ -8,7 +8,7 @@ study: .venv/.installed
 	$(BIN)/cvicube run brun2007 -o $(STORE)
 	$(BIN)/cvicube tables $(STORE)
 	$(BIN)/cvicube compare $(STORE)
-	$(BIN)/cvicube report $(STORE) -o results/brun2007.html
+	$(BIN)/cvicube report $(STORE) -o results/brun2007.html --overwrite
 
 test: .venv/.dev
 	$(BIN)/pytest -n 2 --dist loadgroup --nbmake tests notebooks

@@ -84,7 +84,7 @@ def test_units_origin_and_constant_features_change_nothing(advice, X):
 
 def test_a_few_values_many_times_over():
     truth = np.arange(90) % 3
-    assert np.array_equal(advise(np.array([[0, 0], [1, 0], [0, 1]])[truth]).labels, truth)
+    assert np.array_equal(advise(np.array([[0, 0], [5, 1], [2, 7]])[truth]).labels, truth)
 
 
 def test_the_range_of_k_grows_when_the_pick_is_at_its_top():

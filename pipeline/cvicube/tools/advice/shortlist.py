@@ -14,16 +14,16 @@ RUNNERS_UP = 3
 _ALIKE = 0.8  # the ARI from which two clusterings tell the same story
 _NESTED = 0.95  # the share of points that lie in the main coarser cluster of their finer one
 _DIP = math.asinh(2.5)  # standard errors, between every two clusters
+_APART = -math.log(0.42)  # the separation of Gaussians whose means differ by five standard deviations
+_SMALLEST = math.log(0.02)  # share of the points
 _CLOSE = 0.5  # a lead in score that another sample of the rows often overturns
 
 
 def shortlist(ranking: pd.DataFrame, labels: Ints, features: pd.DataFrame) -> dict[int, str]:
     """Return the roles of the best few candidates by row, passing over each that is much like a better one."""
-    pick, roles = ranking.index[0], {ranking.index[0]: "pick"}
-    for row in _separated_peaks(ranking, features):
-        role = "finer" if ranking["k"][row] > ranking["k"][pick] else "coarser"
-        pair = (row, pick) if role == "finer" else (pick, row)
-        if role not in roles.values() and _refines(*labels[list(pair)]) and _differs(labels, row, roles):
+    roles = {ranking.index[0]: "pick"}
+    for role, rows in _other_levels(ranking, labels, features).items():
+        if (row := next((one for one in rows if _differs(labels, one, roles)), None)) is not None:
             roles[row] = role
     for row in ranking.index:
         if len(roles) > RUNNERS_UP:
@@ -39,16 +39,24 @@ def undecided(ranking: pd.DataFrame) -> list[int]:
     return close if len(close) > 1 else []
 
 
-def _separated_peaks(ranking: pd.DataFrame, features: pd.DataFrame) -> list[int]:
-    """Return the best candidate at each k that beats those at k - 1 and k + 1, if gaps part all its clusters."""
-    best = ranking.drop_duplicates("k")
-    score = dict(zip(best["k"], best["score"], strict=True))
-    return [
-        row
-        for row, name, k, own in best[["name", "k", "own"]].itertuples()
-        if score[k] > max(score.get(k - 1, -math.inf), score.get(k + 1, -math.inf))
-        and features.loc[row, f"dip_evidence@{'given' if own else PANEL[name][1]}"] >= _DIP
-    ]
+def _other_levels(ranking: pd.DataFrame, labels: Ints, features: pd.DataFrame) -> dict[str, list[int]]:
+    """Return the candidates that nest with the pick, and have gaps between all their clusters in the pick's space.
+
+    Any merging of distinct clusters has gaps, so a coarser level must be better separated than the pick. Of finer ones,
+    the finest comes first.
+    """
+    pick, name, k, own = next(ranking[["name", "k", "own"]].itertuples())
+    where, features = "given" if own else PANEL[name][1], features.loc[ranking.index]
+    ranking = ranking.assign(apart=features[f"worst_apart@{where}"])
+    has_gaps = (features[f"dip_evidence@{where}"] >= _DIP) & (ranking["apart"] >= _APART)
+    parted = ranking[has_gaps & (features["smallest_share"] >= _SMALLEST)]
+    coarser = parted[(parted["k"] < k) & (parted["apart"] > ranking["apart"][pick])]
+    coarser = coarser.sort_values("apart", ascending=False, kind="stable")
+    finer = parted[parted["k"] > k].sort_values("k", ascending=False, kind="stable")
+    return {
+        "coarser": [row for row in coarser.index if _refines(labels[pick], labels[row])],
+        "finer": [row for row in finer.index if _refines(labels[row], labels[pick])],
+    }
 
 
 def _refines(finer: Ints, coarser: Ints) -> bool:
