@@ -7,6 +7,7 @@ from cvicube.algorithms import algorithm
 from cvicube.algorithms.panel.members import USUAL_K
 from cvicube.algorithms.rotation import compact
 from cvicube.analysis.bootstrap import MIN_REALIZATIONS
+from cvicube.analysis.structure import verdict
 from cvicube.analysis.table import tabulate, undefined
 from cvicube.core.component import as_list
 from cvicube.core.counts import whole_number
@@ -103,7 +104,7 @@ def calibrate(
         raise ValueError(f"{candidates[0].name} is the only candidate; give more algorithms or more values of k")
 
     sample, rows = request.sample(SAMPLE)
-    advice = advise(sample.points, ks, random_state=seed)
+    advice = advise(points if len(rows) == points.n else sample.points, ks, random_state=seed)
     # With so many features, the usual candidates and indices see only distances, which the principal axes keep.
     turned = algorithms is None and indices is None and points.metric == "euclidean" and points.d >= size
     data = compact(sample, candidates[0]) if turned else sample
@@ -116,7 +117,7 @@ def calibrate(
     )
     study = Study(models, candidates, usable, realizations=realizations, seed=seed % 2**63, name="calibration")
 
-    if not advice.has_clusters:
+    if not verdict(points).clustered:
         request.notes.insert(
             0, "There is no evidence of clusters. The ranking holds only if there are some all the same."
         )

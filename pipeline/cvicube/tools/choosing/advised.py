@@ -1,9 +1,8 @@
 """The result of `choose_k` when no algorithm is named: the answer of `advise`, with the indices beside it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
-import numpy as np
 import pandas as pd
 
 from cvicube.analysis.k_rules import Curve, Pick
@@ -20,11 +19,13 @@ class AdvisedChoice(Choice):
     """A `Choice` whose headline and labels are those of `advice`. The other indices judge one classical algorithm."""
 
     advice: Advice
+    references: ClassVar[tuple[str, ...]] = Advice.references
 
     @staticmethod
     def led(advice: Advice, curves: dict[str, Curve]) -> dict[str, Curve]:
         """Return the curves, led by the expected ARI of the best candidate at each k."""
-        return {ADVISE: Curve(_best_by_k(advice)["expected_ari"], "ranker", Pick(advice.k))} | curves
+        ranker = Curve(_best_by_k(advice)["expected_ari"], "ranker", Pick(advice.k), tuple(advice.undecided))
+        return {ADVISE: ranker} | curves
 
     @property
     def labels(self) -> Ints:
@@ -32,10 +33,8 @@ class AdvisedChoice(Choice):
 
     def labels_at(self, k: int) -> Ints:
         """Return each row's cluster in the best candidate with k clusters."""
-        if whole_number("k", k, 1) in (1, self.k):
-            return self.labels.copy() if k > 1 else np.zeros_like(self.labels)
-        again = advise(self.advice.request.points, k, random_state=self.request.seed)
-        return (again.pick if again.has_clusters else again.runners_up[0]).labels
+        is_ranked = whole_number("k", k, 1) in (1, *self.advice.ranking["k"])
+        return (self.advice if is_ranked else advise(self.request.points, k)).labels_at(k)
 
     @property
     def verdict(self) -> str:
@@ -44,8 +43,8 @@ class AdvisedChoice(Choice):
             return f"k = 1. {advice.verdict}"
         expected = "{:.2f} (80% interval: {:.2f} to {:.2f})".format(advice.expected_ari, *advice.interval)
         return (
-            f"{self._answer}, by the ranker of advise with {advice.pick.name}. {plain.describe_sizes(self.labels)} "
-            f"Their expected agreement with the truth (adjusted Rand index) is {expected}."
+            f"k = {self.k}, by advise with {advice.pick.name}. {plain.describe_sizes(self.labels)} "
+            f"Their expected agreement with the truth (adjusted Rand index) is {expected}. {advice.reservations}"
         )
 
     @property
@@ -67,7 +66,8 @@ class AdvisedChoice(Choice):
     def _by_k(self) -> pd.DataFrame:
         """Only the best few k, and those that several indices pick."""
         best, votes = _best_by_k(self.advice), self._votes()
-        shown = sorted({self.k or 1, *best["score"].nlargest(3).index, *votes.index[votes["indices"] > 2]})
+        leading, popular = best["score"].nlargest(3).index, votes.index[votes["indices"] > 2]
+        shown = sorted({self.advice.k, *self.undecided, *leading, *popular})
         table = best[["name", "expected_ari"]].set_axis(["best candidate", plain.EXPECTED_ARI], axis=1).reindex(shown)
         table[f"indices that pick it for {self.algorithm.name}"] = votes["indices"].reindex(shown, fill_value=0)
         return table.assign(**{"": ["picked" * (k == self.k) for k in shown]})

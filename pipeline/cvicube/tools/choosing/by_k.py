@@ -139,7 +139,7 @@ def _advised(request: Request, k: Iterable[int] | None, client: "Client | None")
     ks = None if k is None else request.values_of_k(k)
     if ks and ks[-1] > MAX_ADVISED_K:
         raise ValueError(f"k = {ks[-1]}: for more than {MAX_ADVISED_K} clusters, name an algorithm")
-    advice = advise(points, random_state=request.seed, **({"k": ks} if ks else {}))
+    advice = advise(points, ks, random_state=request.seed)
 
     ks = [one for one in ks or range(1, max(USUAL_K[-1], advice.k + 2) + 1) if one < sample.points.n]
     data = request.sample(max(SAMPLE, sample.points.n))[0] if is_aside else request.data()
