@@ -147,6 +147,13 @@ def test_the_unit_is_the_model_for_real_sets_and_for_many_simulated_ones():
     assert summary(real.head(model=3)).low.isnull().all()
 
 
+def test_each_model_counts_once_however_much_of_it_is_finished():
+    cube = unfinished(real_sets(12, realizations=6), model=slice(6), realization=slice(1, None))
+    overall, each = summary(cube), summary(cube, by="model").value
+    np.testing.assert_allclose(overall.value, each.mean("model"))
+    np.testing.assert_allclose((overall.high - overall.low) / 2, 2.2 * each.std("model", ddof=1) / 12**0.5, rtol=0.2)
+
+
 def test_a_factor_keeps_its_models_apart():
     cube = factorial(real_sets(6, 2, 5), d=[8, 2, 2, 8, 8, nan], shape=["ring", "ring", "blob", "ring", "ring", ""])
     found, each = summary(cube, by=["shape", "d"]), regret(cube).mean(["sigma2", "realization"])

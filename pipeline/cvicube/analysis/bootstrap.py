@@ -24,18 +24,29 @@ def average(
     value: xr.DataArray, dims: list[str], influence: xr.DataArray | None = None, unit: str = "realization"
 ) -> xr.Dataset:
     """Average along `dims`. Either the values span realizations, or they come with the influence of each."""
-    centre, count = mean(value, dims), value.count(dims)
+    centre = mean_over_units(value, dims, unit)
     by_realization = value - centre if influence is None else influence.where(value.notnull())
     realizations = by_realization.notnull().any([dim for dim in dims if dim != "realization"]).sum("realization")
-    # The spread of the models' values already holds that of their realizations.
-    pulls = by_realization if unit == "realization" else value - centre
-    pulls = pulls.sum([dim for dim in dims if dim != unit], min_count=1) / count.where(count > 0)
+    others = [dim for dim in dims if dim != unit]
+    if unit == "realization":
+        pulls, count = by_realization.sum(others, min_count=1), value.count(dims)
+    else:  # the spread of the models' values already holds that of their realizations
+        pulls = mean(value, others) - centre
+        count = pulls.count(unit)
+    pulls = pulls / count.where(count > 0)
     pulls = pulls.drop_vars([name for name in pulls.coords if unit in pulls[name].dims]).rename({unit: "unit"})
     runs = pulls.fillna(0)
     # Thousands of units are resampled in runs, which gives the same variance at a bounded cost.
     if unit == "realization" and (run := math.ceil(runs.sizes["unit"] / MAX_UNITS)) > 1:
         runs = runs.coarsen(unit=run, boundary="pad").reduce(np.nansum)
     return xr.Dataset({"value": centre, "influence": runs, "units": pulls.count("unit"), "realizations": realizations})
+
+
+def mean_over_units(values: xr.DataArray, dims: list[str], unit: str) -> xr.DataArray:
+    """Average along `dims`. Where models are the units each counts once, however many of its cases have a value."""
+    if unit == "realization":
+        return mean(values, dims)
+    return mean(mean(values, [dim for dim in dims if dim != unit]), [unit])
 
 
 def minus(first: xr.Dataset, second: xr.Dataset) -> xr.Dataset:

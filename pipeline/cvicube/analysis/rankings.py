@@ -4,7 +4,7 @@ import dask
 import numpy as np
 import xarray as xr
 
-from cvicube.analysis.bootstrap import average, interval, minus
+from cvicube.analysis.bootstrap import average, interval, mean_over_units, minus
 from cvicube.analysis.cubes import Dims, checked, is_external, mean, with_target
 from cvicube.analysis.grouping import by_factors, checked_by, unit_of
 from cvicube.analysis.questions import QUESTIONS, performance
@@ -240,7 +240,7 @@ def _averages(answers: xr.Dataset, by: list[str], unit: str) -> tuple[xr.Dataset
     value = counted.where(is_defined)
     cases = answers.assign(guessed=answers["value"].isnull() & ~answers["silent"])
     shares = {name: cases[name].where(counted.notnull()) for name in _SHARES if name in cases}
-    support = {name: mean(values, over) for name, values in (shares | {"counted": counted}).items()}
+    support = {name: mean_over_units(values, over, unit) for name, values in (shares | {"counted": counted}).items()}
     support |= {"cells": answers["cells"].sum(over), "reason": answers["reason"].max(over).where(~is_defined, DEFINED)}
     own, baseline, facts = dask.compute(
         average(value, over, answers.get("influence"), unit),
