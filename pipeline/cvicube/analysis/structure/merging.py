@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cvicube.analysis.significance import p_value
-from cvicube.analysis.structure.judging import Verdict, verdict
+from cvicube.analysis.structure.judging import LEVEL, Verdict, verdict
 from cvicube.analysis.structure.statistics import kmeans_labels
 from cvicube.analysis.structure.table import sampled_rows
 from cvicube.analysis.structure.views import principal_scores
@@ -37,7 +37,7 @@ class Rule(NamedTuple):
     """What two groups with no gap between them need to be distinct."""
 
     most_overlap: float = 0.7
-    level: float = 0.1  # of the structure verdict on their points
+    level: float = LEVEL  # of the structure verdict on their points
 
 
 class Finding(NamedTuple):
