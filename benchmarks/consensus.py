@@ -17,8 +17,8 @@ import cvicube
 from timing import header, row
 
 RESAMPLES = 100
-# R's time is that of its resampling alone, without its trees and plots. It is measured for one resample and for more,
-# which parts the cost of a resample from that of the distances, and is then scaled to RESAMPLES.
+# R's time is that of its resampling alone, without its trees and plots. Its k-means is slow, so that is timed on one
+# resample and on a few more, and scaled to RESAMPLES.
 R_SCRIPT = """
 a <- commandArgs(TRUE); n <- as.integer(a[2]); d <- as.integer(a[3]); many <- as.integer(a[5])
 X <- matrix(readBin(a[1], "double", n * d), d)
@@ -46,7 +46,7 @@ def speed(options):
             cpu_seconds(X[:30, :100], name)
             with tempfile.TemporaryDirectory() as folder:
                 X.tofile(path := Path(folder) / "X")
-                count = options.r_resamples * (4 if n < 500 else 1)
+                count = RESAMPLES - 1 if theirs == "hc" else options.r_resamples * (4 if n < 500 else 1)
                 command = ["Rscript", "-e", R_SCRIPT, *map(str, (path, n, d, theirs, count))]
                 first, each = map(float, subprocess.run(command, capture_output=True, check=True).stdout.split())
             peer = first + (RESAMPLES - 1) * each
