@@ -20,6 +20,7 @@ class Algorithm(Component):
     k: int | None = None  # None: in a study, the model's number of classes
     takes_k: bool = True
     swept: float = math.nan
+    is_random: bool = True  # if not, it is spared the making of seeds
 
     def fit(self, views: Views, k: int | None = None) -> Fit:
         k = (k or self.k) if self.takes_k else None
@@ -27,7 +28,7 @@ class Algorithm(Component):
             raise ValueError(f"{self.name} needs a number of clusters, k")
         if k is not None and k > views.n:
             raise Undefined(f"k = {k} is more than the n = {views.n} points to cluster", Status.TOO_FEW_POINTS)
-        seeds = seeds_for(views.count, views.seed, self.family, k)
+        seeds = seeds_for(views.count, views.seed, self.family, k) if self.is_random else None
         return self.function(views, k and int(k), seeds, **self.params)
 
     def unwrapped(self, points: Points, seed: int = 0) -> tuple["Algorithm", Points]:

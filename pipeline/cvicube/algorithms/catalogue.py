@@ -27,7 +27,8 @@ from cvicube.core.names import look_up
 
 
 def _built_in(function: Any, name: str | None = None, **params: Any) -> Algorithm:
-    return Algorithm(name or function.__name__, function, params, family=name or function.__name__)
+    name, is_linkage = name or function.__name__, function in (single, complete, average, ward)
+    return Algorithm(name, function, params, family=name, is_random=not is_linkage)
 
 
 FAMILIES = [

@@ -18,7 +18,7 @@ from cvicube.algorithms.linking import (
     grow_single,
 )
 from cvicube.algorithms.tree import Trees
-from cvicube.core.arrays import Floats, Ints, Seeds
+from cvicube.core.arrays import Floats, Ints
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Points, Views
 from cvicube.geometry.distances import MANY_FEATURES, rounding_noise
@@ -29,22 +29,22 @@ MAX_POINTS = 50_000  # for all but single linkage: at worst a row of distances i
 _NO_MATRIX = np.empty((0, 0))
 
 
-def single(views: Views, k: int, seeds: Seeds, metric: Metric | None = None) -> Fit:
+def single(views: Views, k: int, seeds: None, metric: Metric | None = None) -> Fit:
     """Agglomerative clustering by the least distance between two clusters."""
     return _fit(views, k, SINGLE, metric)
 
 
-def complete(views: Views, k: int, seeds: Seeds, metric: Metric | None = None) -> Fit:
+def complete(views: Views, k: int, seeds: None, metric: Metric | None = None) -> Fit:
     """Agglomerative clustering by the greatest distance between two clusters."""
     return _fit(views, k, COMPLETE, metric)
 
 
-def average(views: Views, k: int, seeds: Seeds, metric: Metric | None = None) -> Fit:
+def average(views: Views, k: int, seeds: None, metric: Metric | None = None) -> Fit:
     """Agglomerative clustering by the mean distance between two clusters."""
     return _fit(views, k, AVERAGE, metric)
 
 
-def ward(views: Views, k: int, seeds: Seeds) -> Fit:
+def ward(views: Views, k: int, seeds: None) -> Fit:
     """Agglomerative clustering by the least rise in the within-cluster sum of squares."""
     return _fit(views, k, WARD, "euclidean")
 

@@ -88,7 +88,7 @@ def mismatch(first: Ints, second: Ints, first_k: int, second_k: int) -> float:
     tables = zeros(len(first), first_k, second_k)
     for i in range(first.shape[1]):
         for v in range(len(first)):  # innermost, so that no count waits for the one before
-            tables[v, first[v, i], second[v, i]] += 1.0
+            tables[v, np.uint64(first[v, i]), np.uint64(second[v, i])] += 1.0
     matched, prices, links = 0.0, zeros(3, second_k + 1), integers(3, second_k + 1)
     for v in range(len(first)):
         matched += _heaviest_matching(tables[v], prices, links)

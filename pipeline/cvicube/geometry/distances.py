@@ -4,8 +4,8 @@ import numpy as np
 
 from cvicube.core.arrays import Floats
 from cvicube.jit import in_parallel, inline, kernel, threads
-from cvicube.jit.arrays import zeros
-from cvicube.jit.lanes import WIDTH, Lanes, absolute, full, load, minimum, sqrt, store
+from cvicube.jit.arrays import empty, zeros
+from cvicube.jit.lanes import WIDTH, Lanes, absolute, full, load, minimum, padded, sqrt, store
 
 # What is summed over the features: squares (with or without a root at the end), sizes, or sizes of at most 1.
 EUCLIDEAN, SQUARES, SIZES, CLIPPED = range(4)
@@ -37,12 +37,13 @@ def summed_differences(A: Floats, B: Floats, terms: int) -> Floats:
 def allocate(rows: int, columns: int) -> Floats:
     """Return an empty block whose rows are padded for lanes and start on a cache line.
 
-    NumPy asks the system for huge pages, which are several times quicker to touch and to stride over.
+    A large one comes from NumPy, whose huge pages are several times quicker to touch and to stride over.
     """
-    width = -(-columns // WIDTH) * WIDTH
-    width += 0 if width % (4 * WIDTH) else WIDTH  # as in `lanes.padded`
+    if rows * columns < 1_000_000:
+        return _allocate(rows, columns)
+    width = _allocate(0, columns).shape[1]
     memory = np.empty(rows * width + 8)
-    start = -memory.__array_interface__["data"][0] // 8 % 8
+    start = -memory.ctypes.data // 8 % 8
     return memory[start : start + rows * width].reshape(rows, width)
 
 
@@ -68,6 +69,11 @@ def mirror(matrix: Floats) -> None:
 def rounding_noise(d: int) -> float:
     """Return the size below which one minus a cosine says nothing about the points."""
     return (d + 8) * 2.3e-16
+
+
+@kernel
+def _allocate(rows: int, columns: int) -> Floats:
+    return empty(rows, padded(columns))
 
 
 @kernel

@@ -91,7 +91,8 @@ class Resampling(Sharing):
     @cached
     def without_each_feature(self) -> Ints:
         """d x n: the labels with each feature left out in turn."""
-        return np.concatenate([self.fit(views) for views in self.splits.without_each_feature()])
+        stacks = [self.fit(views) for views in self.splits.without_each_feature()]
+        return stacks[0] if len(stacks) == 1 else np.concatenate(stacks)
 
     @cached
     def left_out_spreads(self) -> Floats:
