@@ -35,7 +35,7 @@ class KnnGraph:
 
     @classmethod
     def of(cls, points: Points) -> "KnnGraph":
-        return points.shared(cls, lambda: cls(points))
+        return points.shared("knn graph", lambda: cls(points))
 
     def nearest(self, count: int) -> tuple[Ints, Floats]:
         """Return each point's neighbours and their distances, nearest first. There are at most n - 1."""

@@ -51,9 +51,9 @@ def fuzzy_graph(points: Points, neighbours: int) -> "csr_array":
     def weigh() -> csr_array:
         if points.n < 2 or points.identical:
             raise Undefined("every distance is zero, so there is nothing to cluster", Status.ZERO_DISTANCE)
-        rows, distances = map(np.ascontiguousarray, points.neighbours(neighbours))
-        starts = np.arange(points.n + 1) * rows.shape[1]
-        directed = csr_array((_fuzzy_weights(distances).ravel(), rows.flatten(), starts), shape=(points.n, points.n))
+        rows, distances = points.neighbours(neighbours)
+        weights, starts = _fuzzy_weights(distances.copy()), np.arange(points.n + 1) * rows.shape[1]
+        directed = csr_array((weights.ravel(), rows.flatten(), starts), shape=(points.n, points.n))
         return directed + directed.T - directed * directed.T
 
     return points.shared((fuzzy_graph, neighbours), weigh)
@@ -85,7 +85,8 @@ def _improved(graph: Graph, degrees: Floats, labels: Ints, penalty: float, seed:
         label_of_part[parts] = labels
         starts, ends, weights = _aggregate(*graph, parts, count)
         graph = starts, ends[: starts[-1]], weights[: starts[-1]]
-        degrees, labels, node_of_point = np.bincount(parts, degrees), encode(label_of_part), parts[node_of_point]
+        degrees = np.bincount(parts, degrees).astype(np.float64)
+        labels, node_of_point = encode(label_of_part), parts[node_of_point]
 
 
 @kernel

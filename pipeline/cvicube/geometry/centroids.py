@@ -48,7 +48,7 @@ class SparseCentroids(Centroids):
         self.positions = self.means - self.means[0]
         self.positions -= sizes @ self.positions / len(labels)
         squares = sparse.squares_to(X, self.means, labels)
-        self.to_own, self.squares = np.sqrt(squares), np.bincount(labels, squares)
+        self.to_own, self.squares = np.sqrt(squares), np.bincount(labels, squares).astype(np.float64)
         self.spreads = np.bincount(labels, self.to_own) / sizes
         self._rows, self._labels = X, labels
 

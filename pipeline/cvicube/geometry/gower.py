@@ -47,8 +47,9 @@ class Mixed(Form):
         rows -= np.fmin.reduce(rows)
         ranges = np.fmax.reduce(rows)
         rows /= np.where((kinds == "number") & (ranges > 0), ranges, 1.0)
-        marks = (np.array(part, np.float64, order="C") for part in (gaps[:, gaps.any(axis=0)], falses))
-        return cls(rows, Marks(*marks, np.arange(len(rows))), CLIPPED if gaps.any() or "category" in kinds else SIZES)
+        lacking = gaps[:, gaps.any(axis=0)]
+        marks = Marks(lacking.astype(np.float64, order="C"), falses.astype(np.float64, order="C"), np.arange(len(rows)))
+        return cls(rows, marks, CLIPPED if gaps.any() or "category" in kinds else SIZES)
 
     @property
     def cost(self) -> float:

@@ -43,7 +43,7 @@ def purity_by_point(p: Partition, neighbours: int) -> Floats:
     """The radius is the median distance to the last neighbour. A point weighs 1 over the size of its cluster."""
     _require_more_than(p, neighbours, f"{neighbours=}")
     radius = float(np.median(p.points.neighbours(neighbours).distances[:, -1])) * (1 + 1e-9)
-    labels, weights = np.append(p.labels, np.zeros(WIDTH)), 1 / p.sizes[p.labels]
+    labels, weights = np.r_[p.labels, np.zeros(WIDTH)], 1 / p.sizes[p.labels]
 
     def one_part(strips: Iterator[Strip]) -> Floats:
         return np.concatenate([_purity(*strip, labels, weights, radius)[: len(strip.rows)] for strip in strips])

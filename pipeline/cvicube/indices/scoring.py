@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,7 @@ def measure(
     memberships: Floats | None = None,
 ) -> Scores:
     """Score one partition. `starting` is told each index's position just before it runs."""
-    subjects = {"internal": partition, "relative": resampling, "external": agreement}
+    subjects: dict[str, Any] = {"internal": partition, "relative": resampling, "external": agreement}
     degenerate = _degeneracy(partition) if partition else None
     fuzzy = None if partition is None or memberships is None else FuzzyPartition(partition, memberships)
     values = [math.nan] * len(indices)
