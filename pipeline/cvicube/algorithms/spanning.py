@@ -63,7 +63,9 @@ def _root(parents: Ints, point: int) -> int:
 def _merge_steps(ends: Ints, order: Ints, threshold: float) -> Floats:
     """Return the step, from 1, at which Genie merges along each edge. `order` lists them from the shortest."""
     n = len(order) + 1
-    steps, parents, sizes, of_size = zeros(n - 1), np.arange(n), np.ones(n, np.int64), integers(n + 1)
+    steps, parents, sizes, of_size = zeros(n - 1), integers(n), integers(n), integers(n + 1)
+    for i in range(n):
+        parents[i], sizes[i] = i, 1
     of_size[1], differences, smallest, largest, first, searched = n, 0, 1, 1, 0, 0
     for step in range(1, n):
         while steps[order[first]]:
@@ -93,7 +95,9 @@ def _merge_steps(ends: Ints, order: Ints, threshold: float) -> Floats:
 def _excess_mass(ends: Ints, levels: Floats, order: Ints) -> Floats:
     """A branch's mass at a level is the sum, over its points, of how far below that level each one joined."""
     n = len(order) + 1
-    heights, parents, sizes, joined_at = empty(n - 1), np.arange(n), np.ones(n), np.full(n, np.nan)
+    heights, parents, sizes, joined_at = empty(n - 1), integers(n), empty(n), zeros(n)
+    for i in range(n):
+        parents[i], sizes[i] = i, 1.0
     for edge in order:
         a, b = _root(parents, ends[0, edge]), _root(parents, ends[1, edge])
         for side in (a, b):
@@ -105,9 +109,9 @@ def _excess_mass(ends: Ints, levels: Floats, order: Ints) -> Floats:
 
 @kernel
 def _nearest_before(distances: Floats, order: Ints) -> tuple[Ints, Floats]:
-    ends, lengths = integers(2, len(order) - 1), np.full(len(order) - 1, np.inf)
+    ends, lengths = integers(2, len(order) - 1), empty(len(order) - 1)
     for edge, point in enumerate(order[1:]):
-        ends[1, edge] = point
+        ends[1, edge], lengths[edge] = point, np.inf
         for denser in order[: edge + 1]:
             if distances[point, denser] < lengths[edge]:
                 ends[0, edge], lengths[edge] = denser, distances[point, denser]
