@@ -4,10 +4,12 @@ python benchmarks/structure.py single --draws 40
 python benchmarks/structure.py groups --draws 40
 python benchmarks/structure.py real FOLDER        index.csv and NAME.npz; each set's study is left out
 python benchmarks/structure.py labelled FOLDER    files GROUP_NAME.csv.gz: features, then `label`
+python benchmarks/structure.py speed
 """
 
 import argparse
-from itertools import cycle
+import time
+from itertools import cycle, product
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +17,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
+from cvicube import null_test
 from cvicube.analysis.structure import verdict
+from cvicube.analysis.structure.training import left_out, left_out_verdicts
 from cvicube.core.seeds import rng_for
 from cvicube.geometry import Points
 from cvicube.models.families.choices import ball, directions
@@ -157,11 +161,28 @@ def groups(draws):
 
 
 def real(folder):
-    from cvicube.analysis.structure.training import left_out_verdicts
-
     table = pd.read_csv(folder / "index.csv", index_col="name").join(left_out_verdicts(folder))
     print(table.groupby(["hard", "group"])["clustered"].agg(["sum", "size"]))
     print("Missed:", table.query("not clustered")["pvalue"].round(2).to_dict())
+    alone = []
+    for name, group in table["group"].items():
+        with np.load(folder / f"{name}.npz") as file, left_out(folder, name):
+            X, labels = file["X"], file["label"]
+            alone.append((group, is_clustered(X[labels == np.bincount(labels).argmax()])))
+    print("Each set's largest class alone:")
+    print(pd.DataFrame(alone, columns=["group", "clustered"]).groupby("group")["clustered"].agg(["sum", "size"]))
+
+
+def speed():
+    """The median of five data sets, after one that loads the kernels."""
+    for n, d in (40, 1000), (200, 10), (1000, 10), (2000, 1000):
+        taken = {"population": [], "gaussian": []}
+        for number, (null, times) in product(range(6), taken.items()):
+            if null == "population" or n * d < 100_000:
+                X, start = rng_for("speed", number).normal(size=(n, d)), time.process_time()
+                null_test(X, null=null)
+                times.append(time.process_time() - start)
+        print(n, "x", d, {null: f"{np.median(times[1:]):.3f} CPU s" for null, times in taken.items() if times})
 
 
 def labelled(folder):
@@ -176,12 +197,12 @@ def labelled(folder):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(required=True)
-    for function in (single, groups, real, labelled):
+    for function in (single, groups, real, labelled, speed):
         command = commands.add_parser(function.__name__)
         command.set_defaults(function=function)
         if function in (real, labelled):
             command.add_argument("folder", type=Path)
-        else:
+        if function in (single, groups):
             command.add_argument("--draws", type=int, default=40, help="of each kind")
     arguments = vars(parser.parse_args())
     arguments.pop("function")(**arguments)

@@ -1,5 +1,7 @@
 """The evidence for clusters in a table: each statistic in each view, beside its values on matched null draws."""
 
+import math
+
 import numpy as np
 from numpy.random import Generator
 
@@ -45,12 +47,12 @@ def evidence(X: Floats, rng: Generator) -> list[Floats]:
     leading = stack[0, :, :3]
     whitened = beside_gaussians(leading / (leading.std(axis=0) * np.sqrt(leading.shape[1]) + 1e-300))
     directions = stack / np.sqrt(np.square(stack).sum(axis=2, keepdims=True) + 0.1)
-    is_narrow = levels is None or X.shape[1] <= _COPULA_FEATURES
-    few = X if is_narrow else levels[:, views.most_variable(levels, _COPULA_FEATURES)]  # type: ignore[index, arg-type]
+    few = X
+    if levels is not None and X.shape[1] > _COPULA_FEATURES:
+        few = levels[:, views.most_variable(levels, _COPULA_FEATURES)]
     others = map(_excess, [whitened, directions, _beside_copulas(few, draws, rng)])
-    table = _table(
-        kept.shape[1], *(one[:, :: -(-kept.shape[1] // _TABLE_FEATURES)] for one in (kept, dithered, standardised))
-    )
+    some = slice(None, None, math.ceil(kept.shape[1] / _TABLE_FEATURES))
+    table = _table(kept.shape[1], kept[:, some], dithered[:, some], standardised[:, some])
     return [np.arcsinh(part) for part in (given[1], rest[1], scaled[1], profiles, *others, table)]
 
 
@@ -66,6 +68,7 @@ def _unit(X: Floats) -> Floats:
 
 
 def _beside_copulas(X: Floats, draws: int, rng: Generator) -> Floats:
+    """Return the data and its copula draws, each standardised and on its own leading axes."""
     stack = np.concatenate([X[None], copula_draws(X, draws, rng)])
     stack = views.standardiser(X)(views.dither(X, rng)(stack)).clip(-4, 4)
     stack -= stack.mean(axis=1, keepdims=True)
@@ -84,6 +87,7 @@ def _excess(stack: Floats) -> Floats:
 
 
 def _shape(scores: Floats) -> Floats:
+    """Return the gaps of any shape, the modes on the leading axes, their shares, and how uneven the radii are."""
     leading, shares = scores[:, :4], np.r_[scores.var(axis=0), 0]
     modes = statistics.marginal_valleys(leading).max(), statistics.bimodality(leading).max()
     radii = np.log(np.square(scores).sum(axis=1) + 1e-3).std()

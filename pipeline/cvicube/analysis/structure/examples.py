@@ -41,6 +41,7 @@ def simulated_classes(rng: Generator) -> Draw:
 def plain_groups(rng: Generator) -> Draw:
     """Return round groups that anyone would see: scattered, equidistant, on a line or on a grid."""
     layout, d = rng.integers(5), count(rng, 1, 20) if rng.random() < 0.7 else count(rng, 20, 1500)
+    centres: np.ndarray
     if layout == 4:
         sides = [rng.integers(2, 8), rng.integers(2, 8)] if rng.random() < 0.85 else rng.integers(2, 5, 3)
         centres, d = 1.0 * np.argwhere(np.ones(sides)), max(len(sides), d * (rng.random() < 0.3))

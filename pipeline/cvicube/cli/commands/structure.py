@@ -37,6 +37,6 @@ def test(
 ) -> None:
     """Test whether the data holds more than one population."""
     table = run.read([labels])
-    arguments = table, configured(algorithm, param), k, null and null.value, draws
+    arguments = configured(algorithm, param), k, null and null.value, draws
     options = {"statistic": statistic, "alternative": alternative, "box": box.value, "max_points": max_points}
-    run.show(run.call(cvicube.null_test, *arguments, labels=table.labels[labels] if labels else None, **options))
+    run.show(run.call(cvicube.null_test, table, *arguments, labels=table.labels[labels] if labels else None, **options))
