@@ -183,8 +183,8 @@ def hopkins(
     Examples
     --------
     >>> X = np.random.default_rng(0).random((500, 2))
-    >>> round(float(hopkins(X, draws=19)), 1)
-    0.5
+    >>> hopkins(X, draws=19).pvalue > 0.05
+    True
     >>> hopkins(np.r_[X, X + 5], draws=19).pvalue
     0.05
     """
