@@ -305,6 +305,13 @@ def test_leiden_takes_the_graph_of_an_anndata():
     assert "neighbour graph that came with the data" in " ".join(result.to_dict()["steps"])
 
 
+def test_a_sweep_names_rival_steps_and_says_when_it_is_too_narrow(monkeypatch):
+    monkeypatch.setattr("cvicube.tools.advice.shortlist._CLOSE", np.inf)
+    result = stable_range(four(), "leiden", {"resolution": [0.1, 3]})
+    assert f"The steps with 4 and {result.counts[3]} clusters are about as good as each other." in result.notes
+    assert "widen the sweep" in stable_range(four(), "dbscan", {"eps": [50, 60]}, headline="advise").notes[-1]
+
+
 def test_leiden_finds_no_clusters_in_one_cloud():
     result = stable_range(np.random.default_rng(0).normal(size=(200, 5)), "leiden")
     assert result.counts.max() > 1 == result.k

@@ -21,6 +21,7 @@ from cvicube.indices import Index
 from cvicube.report import plain
 from cvicube.tools.advice import advise
 from cvicube.tools.advice.own import MAX_OWN_K
+from cvicube.tools.advice.shortlist import undecided
 from cvicube.tools.choosing.parameter_result import WIDEST_RANGE, StableRange
 from cvicube.tools.choosing.result import ADVISE
 from cvicube.tools.contract import Request
@@ -144,9 +145,7 @@ def _scores(
 def _ranked(request: Request, table: xr.Dataset) -> tuple[Floats, Floats]:
     """Return each step's score by the ranker, NaN for all if the data has no clusters, and its expected ARI."""
     names, counts = [f"step {step}" for step in range(table.sizes["algorithm"])], table["found_k"].to_numpy()
-    own = {
-        name: labels for name, labels in zip(names, table["labels"].to_numpy(), strict=True) if labels.max() < MAX_OWN_K
-    }
+    own = {names[step]: table["labels"][step].to_numpy() for step in np.flatnonzero(counts <= MAX_OWN_K)}
     if counts.min() > MAX_OWN_K:
         raise ValueError(
             f"every step has over {MAX_OWN_K} clusters, too many for the ranker; give an index as the headline"
@@ -156,11 +155,14 @@ def _ranked(request: Request, table: xr.Dataset) -> tuple[Floats, Floats]:
             f"Steps with over {MAX_OWN_K} clusters were not ranked; an index as the headline can pick them."
         )
     advice = advise(request.points, candidates=own, random_state=request.seed)
-    ranking = advice.ranking[advice.ranking["own"]].set_index("name").reindex(names)
+    ranking = advice.ranking[advice.ranking["own"]]
     if not advice.has_clusters:
         request.notes.append(advice.verdict)
     elif counts.max() == 1:
         request.notes.append(f"Every step gives one cluster, but advise finds {advice.k}, so widen the sweep.")
+    elif len(ranking) and (rivals := undecided(ranking)):
+        request.notes.append(f"The steps with {plain.in_words(rivals)} clusters are about as good as each other.")
+    ranking = ranking.set_index("name").reindex(names)
     return np.where(advice.has_clusters, ranking["score"], np.nan), ranking["expected_ari"].to_numpy()
 
 
