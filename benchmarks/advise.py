@@ -1,5 +1,6 @@
 """How well `advise` picks, how honest its interval is, and what it costs.
 
+python benchmarks/advise.py real FOLDER        index.csv and NAME.npz; it first trains, unless --trained FILE exists
 python benchmarks/advise.py labelled FOLDER    files GROUP_NAME.csv.gz: features, then `label`, where 0 is noise
 python benchmarks/advise.py simulated
 python benchmarks/advise.py beside-indices --draws 20
@@ -8,6 +9,7 @@ python benchmarks/advise.py memory
 """
 
 import argparse
+import pickle
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -21,20 +23,19 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import cvicube
-from cvicube.analysis.ranker import FEATURES, candidates, with_ranker
+import practice_script
+from cvicube.analysis.ranker import FEATURES, candidates, tasks, with_ranker
+from cvicube.analysis.ranker.training import train
 from cvicube.analysis.rankings import summary
+from cvicube.analysis.structure.training import left_out
 from cvicube.core.seeds import rng_for
-from cvicube.geometry import Points, Splits
 from cvicube.models.families import UNSEEN
-from cvicube.study import fit_and_score
-from cvicube.tools.advice.advising import SAMPLE
 
-CLASSICAL = ["silhouette", "calinski_harabasz", "davies_bouldin", "icl"]
+CLASSICAL = ["silhouette", "calinski_harabasz", "davies_bouldin"]
 
 
-def outcome(X, truth, classed=slice(None)):
+def outcome(advice, truth, classed=slice(None)):
     """An answer of "no clusters" has an ARI of 0 and no interval, so it counts as a miss."""
-    advice = cvicube.advise(X)
     ari, (low, high) = adjusted_rand_score(truth[classed], advice.labels[classed]), advice.interval
     return {
         "ari": ari,
@@ -43,19 +44,34 @@ def outcome(X, truth, classed=slice(None)):
         "width": high - low,
         "no clusters": not advice.has_clusters,
         "unfamiliar": advice.unfamiliar,
+        "undecided": bool(advice.undecided),
     }
 
 
-def classical_picks(X, truth):
-    """The ARI of what each index picks among the same candidates, and of the best one, on at most SAMPLE points."""
-    rows = np.random.default_rng(0).permutation(len(X))[:SAMPLE]
-    splits, truth, indices = Splits(Points(X[rows]), 0), truth[rows], [cvicube.index(name) for name in CLASSICAL]
-    indices[-1] = cvicube.index("icl", covariance="full" if X.shape[1] < len(X) / 20 else "spherical")
-    fits = [fit_and_score(splits, one, None, indices) for one in candidates()]
-    aris = np.array([adjusted_rand_score(truth[truth != 0], labels[truth != 0]) for labels, _ in fits])
-    scores = np.array([scores.values for _, scores in fits]) * [2 * one.greater_is_better - 1 for one in indices]
-    picks = np.nan_to_num(scores, nan=-np.inf).argmax(axis=0)
-    return dict(zip(CLASSICAL, aris[picks], strict=True)) | {"best": aris.max()}
+def real(folder, trained):
+    """Each set is judged by a ranker and a verdict on structure that never saw its study."""
+    folder, rows, subsamples = Path(folder), [], []
+    if not trained.exists():
+        trained.write_bytes(pickle.dumps(train(folder)))
+    rankers = pickle.loads(trained.read_bytes()).left_out
+    for name, group, hard in tasks.catalogue(folder)[["group", "hard"]].itertuples():
+        X, truth = tasks.whole_set(folder, name)
+        most = np.sort(rng_for("benchmark", name).permutation(len(X))[: len(X) * 9 // 10])
+        with left_out(folder, name):
+            advice, again = (cvicube.advise(rows, ranker=rankers[name]) for rows in (X, X[most]))
+        Z = practice_script.prepared(X, group)
+        habits = {
+            way.__name__: adjusted_rand_score(truth, way(Z)) for way in (practice_script.kmeans, practice_script.leiden)
+        }
+        best = max(adjusted_rand_score(truth, labels) for labels in np.unique(advice.candidates["labels"], axis=0))
+        shown = max(adjusted_rand_score(truth, one.labels) for one in (advice.pick, *advice.runners_up))
+        rows.append(
+            {"group": "hard" if hard else group, **outcome(advice, truth), **habits, "shown": shown, "best": best}
+        )
+        subsamples.append({"group": "undecided" if advice.undecided else "decided", "same k": again.k == advice.k})
+    show([row for row in rows if row["group"] != "hard"])
+    show([row | {"group": "hard" if row["group"] == "hard" else "not hard"} for row in rows])
+    show(subsamples)
 
 
 def labelled(folder):
@@ -65,29 +81,21 @@ def labelled(folder):
         frame = pd.read_csv(path)
         truth, group = frame.pop("label").to_numpy(), path.name.partition("_")[0]
         X, group = frame.to_numpy(float), group if group in ("expression", "uci") else "others"
-        rows.append({"group": group, **outcome(X, truth, truth != 0), **classical_picks(X, truth)})
+        rows.append({"group": group, **outcome(cvicube.advise(X), truth, truth != 0)})
     show(rows)
 
 
 def simulated(draws):
-    rows = [
-        {"group": name, **outcome(*family.draw(1.0, rng_for("benchmark", name, draw)))}
-        for name, family in UNSEEN.items()
-        for draw in range(draws)
-    ]
+    rows = []
+    for name, family in UNSEEN.items():
+        for draw in range(draws):
+            X, truth = family.draw(1.0, rng_for("benchmark", name, draw))
+            rows.append({"group": name, **outcome(cvicube.advise(X), truth)})
     show(rows)
-    shapes = [(n, d) for n in (30, 100, 300, 1000) for d in (1, 2, 3, 10, 50)] + [(50, 2000)]
-    for name, cloud in {"Gaussians": "normal", "uniform boxes": "uniform"}.items():
-        answers = []
-        for draw in range(2 * draws):
-            rng, (n, d) = rng_for("benchmark", name, draw), shapes[draw % len(shapes)]
-            X = getattr(rng, cloud)(size=(n, d)) * (rng.uniform(0.3, 3, d) if draw % 2 else 1)
-            answers.append(not cvicube.advise(X).has_clusters)
-        print(f"single {name}: {np.mean(answers):.1%} of {len(answers)} answers are 'no clusters'")
 
 
 def beside_indices(draws):
-    study = cvicube.Study(list(UNSEEN.values()), candidates(), [*FEATURES, *CLASSICAL[:3]], realizations=draws, seed=1)
+    study = cvicube.Study(list(UNSEEN.values()), candidates(), [*FEATURES, *CLASSICAL], realizations=draws, seed=1)
     cube = with_ranker(cvicube.run(study))
     for question in ("choice", "regret"):
         print(question, summary(cube, question)[["value", "low", "high"]].to_dataframe().iloc[:, :3].round(3), sep="\n")
@@ -118,7 +126,7 @@ def speed():
 def one_large(n, d):
     X, truth = make_blobs(n, d, centers=5, cluster_std=2, random_state=0)
     start = time.process_time()
-    ari = outcome(X, truth)["ari"]
+    ari = outcome(cvicube.advise(X), truth)["ari"]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     return f"{n:,} x {d:,}: {time.process_time() - start:.1f} CPU s, {peak:.2f} GB at the peak, ARI {ari:.3f}"
 
@@ -132,12 +140,14 @@ def memory():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(required=True)
-    for function in (labelled, simulated, beside_indices, speed, memory):
+    for function in (real, labelled, simulated, beside_indices, speed, memory):
         command = commands.add_parser(function.__name__.replace("_", "-"))
         command.set_defaults(function=function)
-        if function is labelled:
+        if function in (real, labelled):
             command.add_argument("folder")
+        if function is real:
+            command.add_argument("--trained", type=Path, default=Path("trained.pickle"))
         if function in (simulated, beside_indices):
-            command.add_argument("--draws", type=int, default=50, help="from each family")
+            command.add_argument("--draws", type=int, default=20, help="from each family")
     arguments = vars(parser.parse_args())
     arguments.pop("function")(**arguments)

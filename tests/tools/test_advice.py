@@ -236,7 +236,7 @@ def test_bad_input(X, settings, message):
 
 def test_the_plot_shows_the_pick_and_the_runners_up(advice):
     first, *others = advice.plot(ax=Figure().add_subplot()).axes
-    assert first.get_title().startswith(f"Pick: {advice.pick.name}, k = 3")
+    assert first.get_title().startswith(f"Pick: k = 3\n{advice.pick.name}")
     assert [len(line.get_xdata()) for line in first.lines] == [40, 40, 40]
     assert len(others) == 4
 

@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 
 from cvicube.analysis.ranker import examples, tasks
 from cvicube.analysis.ranker.calibration import calibrations, realism
 from cvicube.analysis.ranker.context import ARE_RELATIVE, in_context, scaling_of
 from cvicube.analysis.ranker.examples import Example
+from cvicube.analysis.ranker.features import NAMES
 from cvicube.analysis.ranker.network import Layers, Lesson, learn
 from cvicube.analysis.ranker.probe import new_probe, probe_features
 from cvicube.analysis.ranker.trained import Ranker, as_bytes, predict, remoteness
+from cvicube.core.arrays import Floats
 from cvicube.core.seeds import rng_for
 from cvicube.execution import spread
 from cvicube.models.families import STRUCTURED
@@ -27,6 +30,7 @@ FOLDS = 4
 _NETWORKS = 4  # in a fold; all but one see only relative inputs, which carry over best to other studies
 _EPOCHS = 8
 _REAL_SHARE = 0.25
+_WRONG_K = 0.03  # of ARI
 _LOW_GUESS = 0.4
 _LANDMARKS = 1_500
 _SCALED_ON = 400  # data sets
@@ -71,9 +75,9 @@ def fit(found: Sequence[Example], about: pd.DataFrame, seed: int) -> Trained:
     some = [found[i].features for i in rng.permutation(len(found))[:_SCALED_ON]]
     scaling, features = scaling_of(some), np.concatenate(some, dtype=np.float32)
     feature_scaling = np.array([features.mean(axis=0), features.std(axis=0) + 1e-4])
-    lessons = [Lesson(as_bytes(in_context(one.features), scaling), one.ari) for one in found]
+    lessons = [_lesson(one, scaling) for one in found]
     folds = spread(partial(_networks, lessons, about, seed), range(FOLDS), label="learning")
-    outcomes, picked = _outcomes(lessons, about, folds, rng)
+    outcomes, picked = _outcomes(found, lessons, about, folds, rng)
     picks = as_bytes(np.array([one.features[row] for one, row in zip(found, picked, strict=True)]), feature_scaling)
     landmarks, others = np.split(rng.permutation(picks), [min(_LANDMARKS, len(picks) // 2)])
     far, probe = np.array(np.quantile([remoteness(pick, landmarks) for pick in others], 0.99)), new_probe()
@@ -90,17 +94,24 @@ def fit(found: Sequence[Example], about: pd.DataFrame, seed: int) -> Trained:
     return Trained(ranker(None), about[about["real"]].groupby("source")["fold"].first().map(ranker).to_dict())
 
 
+def _lesson(example: Example, scaling: Floats) -> Lesson:
+    """The ARI hardly minds an extra cluster of one point, but a user who asks for k does."""
+    clusters = example.features[:, NAMES.index("clusters")]
+    worth = example.ari - _WRONG_K * (clusters != clusters[0])
+    return Lesson(as_bytes(in_context(example.features), scaling), worth.astype(np.float32))
+
+
 def _outcomes(
-    lessons: list[Lesson], about: pd.DataFrame, folds: list[list[Layers]], rng: np.random.Generator
+    found: Sequence[Example], lessons: list[Lesson], about: pd.DataFrame, folds: list[list[Layers]], rng: Generator
 ) -> tuple[pd.DataFrame, list[int]]:
     """Return guesses beside true ARIs, and each lesson's pick, from the networks that left it out."""
     outcomes, picked = [], []
-    for lesson, fold, is_real in zip(lessons, about["fold"], about["real"], strict=True):
+    for one, lesson, fold, is_real in zip(found, lessons, about["fold"], about["real"], strict=True):
         score, guess = predict(folds[fold], lesson.inputs)
         # Picks seldom have a low guess, so that end of the scale is learned from other candidates.
         best, other = int(score.argmax()), rng.integers(len(score))
         rows = [best, other] if guess[other] < _LOW_GUESS and rng.random() < 0.15 else [best]
-        outcomes += [(fold, is_real, guess[row], lesson.ari[row]) for row in rows]
+        outcomes += [(fold, is_real, guess[row], one.ari[row]) for row in rows]
         picked.append(best)
     return pd.DataFrame(outcomes, columns=["fold", "real", "guess", "ari"]), picked
 

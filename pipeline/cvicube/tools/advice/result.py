@@ -131,7 +131,7 @@ class Advice(Result):
         low, high = self.interval
         return (
             f"Recommended: {self.k} clusters, by {self.pick.name}. Expected agreement with the truth (adjusted Rand "
-            f"index): {self.expected_ari:.2f}, with an 80% interval of {low:.2f} to {high:.2f}. {self.reservations}"
+            f"index): {self.expected_ari:.2f}, with an 80% interval of {low:z.2f} to {high:.2f}. {self.reservations}"
         )
 
     @property
@@ -155,7 +155,7 @@ class Advice(Result):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         def row(role: str, name: str, k: int, expected: float, low: float, high: float, sizes: str = "") -> tuple:
-            return role, name, k, f"{expected:.2f}", f"{low:.2f} to {high:.2f}", sizes
+            return role, name, k, f"{expected:z.2f}", f"{low:z.2f} to {high:.2f}", sizes
 
         rows = []
         for one in [self.pick] * self.has_clusters + self.runners_up:
@@ -180,8 +180,8 @@ class Advice(Result):
 
         def panel(one: Clustering) -> Panel:
             drawn = sample if is_flat else space(sample, one.space).points
-            expected = "expected ARI {:.2f} ({:.2f} to {:.2f})".format(one.expected_ari, *one.interval)
-            title = f"{one.name}, k = {one.k}\n{expected}" if one.k > 1 else "no evidence of clusters"
+            expected = "expected ARI {:z.2f} ({:z.2f} to {:.2f})".format(one.expected_ari, *one.interval)
+            title = f"k = {one.k}\n{one.name}\n{expected}" if one.k > 1 else "no evidence of clusters"
             return Panel(f"{one.role.capitalize()}: {title}", drawn.X[:, :2], one.labels[self.rows], not is_flat)
 
         return advice([panel(one) for one in (self.pick, *self.runners_up)], self._best_by_k, self.k, ax)
