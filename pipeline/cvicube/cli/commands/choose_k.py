@@ -45,7 +45,8 @@ def choose_k(
     if sweep or (clusterer and not clusterer.takes_k):
         if starts is not None or (ks and not (clusterer and clusterer.takes_k and len(ks) == 1)):
             raise ValueError("--k and --starts need an algorithm that takes k; beside --sweep, --k is one number")
-        clusterer, values = cvicube.algorithm(clusterer or "morphology", k=ks and ks[0]), sweep and _sweep(sweep)
+        clusterer = cvicube.algorithm(clusterer or "morphology", k=ks[0] if ks else None)
+        values = _sweep(sweep) if sweep else None
         result = run.call(cvicube.stable_range, run.read(), clusterer, values, **options)
     else:
         options |= {"starts": starts, "references": references, "box": box.value}

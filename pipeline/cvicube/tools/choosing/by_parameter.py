@@ -132,7 +132,7 @@ def _scores(
     found = [fixed(one.name, labels[rows]) for one, labels in zip(steps, table["labels"].to_numpy(), strict=True)]
     if indices and len(rows) < request.points.n:
         request.notes.append(f"The indices used a random {len(rows):,} of the {request.points.n:,} points.")
-    left_out = {}
+    left_out: dict[str, str] = {}
     for kind, candidates in (("internal", found), ("relative", steps)):
         if some := [one for one in indices if one.kind == kind]:
             part = tabulate(sample, candidates, some, client, "scoring")

@@ -87,12 +87,12 @@ class Choice(Result):
     @property
     def standard_errors(self) -> pd.DataFrame:
         """Those of the gaps, by k."""
-        return self.candidates["standard_error"].to_pandas().dropna(axis=1)
+        return pd.DataFrame(self.candidates["standard_error"].to_pandas()).dropna(axis=1)
 
     @property
     def found(self) -> dict[int, int]:
         """How many clusters the algorithm found, by the k that it was asked for."""
-        return self.candidates["found_k"].to_pandas().to_dict()
+        return self.candidates["found_k"].to_series().to_dict()
 
     @property
     def labels(self) -> Ints:
