@@ -146,7 +146,7 @@ class Diagnosis(Result):
             if self.request.options["algorithm"] is None:
                 notes.append(
                     f"Resamples were clustered by {resampled.algorithm}, which came closest to the labels, with "
-                    f"{agreement}." + " So stability may be too low; give `algorithm=` if you know it." * is_poor
+                    f"{agreement}." + " So stability may be too low; name the algorithm if you can." * is_poor
                 )
             elif is_poor:
                 notes.append(
