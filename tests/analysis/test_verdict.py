@@ -76,6 +76,9 @@ GROUPS = {
     "shapes at any scale": lambda rng: Points(
         blobs(rng, 7 * np.eye(3, 8), 30) * rng.lognormal(0, 1.5, (90, 1)), "cosine"
     ),
+    "the same, wide": lambda rng: Points(
+        blobs(rng, 7 * np.eye(3, 60), 30) * rng.lognormal(0, 1.5, (90, 1)) + rng.normal(0, 20, (90, 1)), "correlation"
+    ),
     "distances": lambda rng: distances(blobs(rng, 8 * np.eye(3), 20)),
 }
 
@@ -106,7 +109,7 @@ def test_plain_groups_are_found(kind):
 @pytest.mark.parametrize(
     ("name", "reading", "metric", "said"),
     [
-        ("income.csv", {"ignore": "label"}, "euclidean", "column 'income'"),
+        ("income.csv", {"ignore": "label"}, "euclidean", "'income'"),
         ("four_patterns.csv", {}, "euclidean", "repeat 4 patterns"),
         ("four_plus_four.csv", {"transpose": True}, "euclidean", "evidence"),
         ("five_plus_five.csv", {"transpose": True}, "euclidean", "evidence"),
@@ -116,7 +119,7 @@ def test_plain_groups_are_found(kind):
 def test_the_groups_in_files_are_found(name, reading, metric, said):
     result = null_test(read_table(TABLES / name, **reading), metric=metric)
     assert result.verdict.startswith("There is more than one population")
-    assert said in result.verdict
+    assert said in " ".join([result.verdict, *result.notes])
 
 
 def test_many_points_are_judged_by_a_sample():

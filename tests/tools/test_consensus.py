@@ -61,7 +61,7 @@ def test_groups_are_found_and_one_long_cloud_is_one(algorithm):
 
 def test_stable_clusters_are_one_where_the_structure_verdict_sees_one_population(monkeypatch):
     X, truth = groups()
-    monkeypatch.setattr(judging, "verdict_on", lambda points: SimpleNamespace(pvalue=0.5))
+    monkeypatch.setattr(judging, "verdict", lambda points: SimpleNamespace(pvalue=0.5))
     found = consensus(X, **QUICK)
     assert found.pvalue < 0.05 and found.k == 1 and "finds one population (p = 0.5)" in found.verdict
     assert same_partition(found.labels_at(3), truth)

@@ -10,7 +10,8 @@ from numpy.random import Generator
 
 from cvicube.analysis.consensus.partition import least_cluster
 from cvicube.analysis.consensus.scheme import Scheme
-from cvicube.analysis.structure.merging import ONE_POPULATION, verdict_on
+from cvicube.analysis.structure import verdict
+from cvicube.analysis.structure.merging import ONE_POPULATION
 from cvicube.core.arrays import Bools, Floats, Ints
 from cvicube.core.caching import cached
 from cvicube.core.seeds import rng_for, seed_for
@@ -87,7 +88,7 @@ class Judgement:
 
 def judge(points: Points, scheme: Scheme, references: int, client: "Client | None" = None) -> Judgement:
     """Put the data and each reference through the same resampling."""
-    scheme, structure = replace(scheme, resamples=RESAMPLES, share=SHARE), verdict_on(points).pvalue
+    scheme, structure = replace(scheme, resamples=RESAMPLES, share=SHARE), verdict(points).pvalue
     if points.is_sparse or points.metric not in _SIGNED_METRICS:
         # A Gaussian draw is not a count or a category, so both sides are judged in coordinates from scaling.
         points, scheme = points.embedded(), replace(scheme, feature_share=1.0)

@@ -7,8 +7,8 @@ import numpy as np
 from cvicube.analysis.significance import p_value
 from cvicube.analysis.structure.evidence import VIEWS, evidence
 from cvicube.analysis.structure.network import Ensemble, shipped
-from cvicube.analysis.structure.table import MIN_POINTS, sampled_rows, table_of
-from cvicube.analysis.structure.views import distinct_values, dominant
+from cvicube.analysis.structure.table import MIN_POINTS, table_of
+from cvicube.analysis.structure.views import distinct_values
 from cvicube.core.arrays import Floats
 from cvicube.core.seeds import rng_for
 from cvicube.geometry import Points
@@ -44,12 +44,7 @@ class Verdict:
 
 def verdict(points: Points) -> Verdict:
     """Return the verdict on these points. It takes no seed, so that every tool gives the same one."""
-
-    def judge() -> Verdict:
-        found = _judge(table_of(points))
-        return replace(found, evidence=found.evidence + _dominant_columns(points)) if found.clustered else found
-
-    return points.shared(verdict, judge)
+    return points.shared(verdict, lambda: _judge(table_of(points)))
 
 
 def _judge(X: Floats) -> Verdict:
@@ -82,20 +77,6 @@ def _few_patterns(X: Floats) -> int:
         return 0
     chance = sum(np.prod((pattern == X).mean(axis=0)) for pattern in patterns) ** len(X)
     return len(patterns) if chance < 0.01 else 0
-
-
-def _dominant_columns(points: Points) -> str:
-    if points.metric != "euclidean" or points.is_sparse:
-        return ""
-    X = points.X[sampled_rows(points.n)]
-    varying = np.flatnonzero(np.ptp(X, axis=0))
-    X = X[:, varying] / np.abs(X).max()
-    if not len(large := dominant(X)):
-        return ""
-    names = [repr(name) if isinstance(name := points.features[j], str) else str(j + 1) for j in varying[large]]
-    columns = f"column {names[0]} has" if len(names) == 1 else f"columns {' and '.join(names)} have"
-    share = X[:, large].var(axis=0).sum() / X.var(axis=0).sum()
-    return f" Unstandardised, {columns} {share:.0%} of the variance, so the others hardly count in a distance."
 
 
 def _most_telling(ensemble: Ensemble, parts: list[Floats]) -> str:

@@ -10,9 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cvicube.analysis.significance import p_value
-from cvicube.analysis.structure.judging import LEVEL, Verdict, verdict
+from cvicube.analysis.structure.judging import LEVEL, verdict
 from cvicube.analysis.structure.statistics import kmeans_labels
-from cvicube.analysis.structure.table import sampled_rows
 from cvicube.analysis.structure.views import principal_scores
 from cvicube.core.arrays import Bools, Floats, Ints
 from cvicube.core.caching import cached
@@ -28,7 +27,6 @@ ONE_POPULATION = 0.2  # the p-value of all the points, above which only a rare g
 _RARE = 0.1  # of the points
 _LEAST_SEPARATION = 2.0  # below it the line between the means says nothing, as with two rings
 _WHITENED_GAP, _WHITENED_SIDE = 5.0, 10  # the least separation at equal variances, and points on each side
-_BY_ANGLE = ("cosine", "abs_cosine", "correlation", "abs_correlation", "spearman")
 _SAME_MEAN = 1e-24  # a squared distance, among coordinates of at most 1
 _MAX_SIDE, _MAX_NULL_AXES, _MAX_AXES = 100, 20, 50
 
@@ -73,7 +71,7 @@ class Pair:
         if (is_rare or not merger.is_one_population) and self._gap_pvalue <= GAP_LEVEL:
             return Finding(True, "a gap", self._gap_pvalue)
         if merger.is_one_population:
-            return Finding(False, "one population", verdict_on(merger.whole.points).pvalue)
+            return Finding(False, "one population", verdict(merger.whole.points).pvalue)
         if not self.links:
             return Finding(True, "no neighbours shared")
         if self.overlap > rule.most_overlap:
@@ -106,7 +104,7 @@ class Pair:
     @cached
     def _verdict_pvalue(self) -> float:
         whole = self._merger.whole
-        return verdict_on(whole.points.subset(np.flatnonzero(np.isin(whole.labels, sum(self.groups, ()))))).pvalue
+        return verdict(whole.points.subset(np.flatnonzero(np.isin(whole.labels, sum(self.groups, ()))))).pvalue
 
     def _stack(self, sides: list[Ints]) -> tuple[Floats, Bools]:
         rows = np.concatenate(sides)
@@ -128,7 +126,7 @@ class Merger:
 
     @cached
     def is_one_population(self) -> bool:
-        return verdict_on(self.whole.points).pvalue > ONE_POPULATION
+        return verdict(self.whole.points).pvalue > ONE_POPULATION
 
     def pair(self, a: Group, b: Group) -> Pair:
         return self._pair(*sorted([a, b]))
@@ -165,13 +163,6 @@ class Merger:
                 return pair
             seen.update(pair.groups)
         return None
-
-
-def verdict_on(points: Points) -> Verdict:
-    """Return the structure verdict. It reads the features, where what an angle ignores could hide its clusters."""
-    if points.metric not in _BY_ANGLE and not callable(points.metric):
-        return verdict(points)
-    return points.shared(verdict_on, lambda: verdict(points.subset(sampled_rows(points.n)).embedded()))
 
 
 def separation(stack: Floats, second: Bools) -> Floats:

@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from cvicube.analysis.structure.views import PROFILE_FROM, distinct_values
+from cvicube.analysis.structure.views import PROFILE_FROM, are_amounts, distinct_values
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.seeds import rng_for
 from cvicube.geometry import Points
 
 MIN_POINTS = 6
 MAX_POINTS = 2000
+_BY_ANGLE = ("cosine", "abs_cosine", "correlation", "abs_correlation", "spearman")
 _SPARSE_FEATURES = 5000  # the most often present, which are made dense
 
 
@@ -25,17 +26,25 @@ def sampled_rows(n: int) -> Ints:
 
 
 def coordinates(points: Points) -> Floats:
-    """Return the features if there are any, and otherwise axes that keep the distances.
-
-    So too for a metric of angles on a few measurements: no view takes the rows' scales out of so few.
-    """
+    """Return the features, or axes that keep the distances if there are none or they could hide the clusters."""
     if points.metric == "gower":
         return np.column_stack([_coded(column) for _, column in points.values.items()])
     if points.is_sparse:
         present = np.bincount(points.values.indices, minlength=points.d)
         return points.values[:, np.sort(np.argsort(-present, kind="stable")[:_SPARSE_FEATURES])].toarray()
-    by_angle = points.metric in ("cosine", "correlation") and points.d < PROFILE_FROM and _is_continuous(points.X)
-    return points.X if points.has_coordinates and not by_angle else points.embedded().X
+    return points.X if points.has_coordinates and not _hides_clusters(points) else points.embedded().X
+
+
+def _hides_clusters(points: Points) -> bool:
+    """Return whether the features may hold much that the metric ignores, such as the rows' scales under an angle.
+
+    The views take those out of skewed amounts. On other axes amounts would have corners, and discrete features gaps.
+    """
+    if callable(points.metric):
+        return True
+    if points.metric not in _BY_ANGLE or (points.X.min() >= 0 and are_amounts(points.X)):
+        return False
+    return points.d >= PROFILE_FROM or _is_continuous(points.X)
 
 
 def without_replicates(X: Floats) -> Ints:

@@ -61,7 +61,7 @@ def levels(X: Floats) -> Floats | None:
     """Return the variable features of a wide table, with amounts at one depth and on a log scale. None if narrow."""
     if X.shape[1] < PROFILE_FROM:
         return None
-    if _skewed_amounts(X[:: 1 + X.size // 200_000].reshape(-1, 1))[0]:
+    if are_amounts(X):
         totals = _or_one(np.abs(X).sum(axis=1, keepdims=True))
         X = X * (np.median(totals) / totals)
         X = np.arcsinh(X / _knee(X[:: 1 + X.size // 200_000], axis=None))
@@ -114,6 +114,11 @@ def leading_axes(X: Floats) -> tuple[Ints, Floats]:
     scores = principal_scores(X, 2 * MAX_AXES)
     rows = inliers(scores[:, :MAX_AXES])
     return rows, principal_scores(scores[rows], axes_for(len(X)))
+
+
+def are_amounts(X: Floats) -> bool:
+    """Return whether the table's values, all taken together, are skewed and mostly positive."""
+    return bool(_skewed_amounts(X[:: 1 + X.size // 200_000].reshape(-1, 1))[0])
 
 
 def _skewed_amounts(X: Floats) -> Bools:

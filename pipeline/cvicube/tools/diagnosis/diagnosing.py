@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from cvicube.analysis.structure.merging import Merger, Rule, verdict_on
+from cvicube.analysis.structure import verdict
+from cvicube.analysis.structure.merging import Merger, Rule
 from cvicube.core.arrays import Floats
 from cvicube.core.counts import whole_number
 from cvicube.core.seeds import RandomState
@@ -125,7 +126,7 @@ def diagnose(
         request,
         given=np.asarray(labels).ravel(),
         labeling=labeling,
-        structure=verdict_on(whole.points),
+        structure=verdict(whole.points),
         cases=cases,
         widths=widths,
         silhouettes=silhouettes,

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cvicube.algorithms import algorithm
-from cvicube.analysis.structure.merging import Merger, Rule, verdict_on
+from cvicube.analysis.structure import verdict
+from cvicube.analysis.structure.merging import Merger, Rule
 from cvicube.core.seeds import rng_for
 from cvicube.execution.spreading import spread
 from cvicube.geometry import Partition, Points, Splits
@@ -27,7 +28,7 @@ def with_splits(whole: Partition, clusters: list[int], client: "Client | None") 
 def _hides_split(points: Points) -> bool:
     """The verdict must find several populations, and a cut into pieces must leave groups that would not be merged."""
     least = max(5, points.n // 50)
-    if points.n < 2 * least or not verdict_on(points).clustered:
+    if points.n < 2 * least or not verdict(points).clustered:
         return False
     views = Splits(points.embedded(), 0).whole
     for name, k in ("kmeans", min(_PIECES, points.n // least)), ("genie", 2):

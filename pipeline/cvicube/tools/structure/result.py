@@ -90,7 +90,7 @@ class NullTest(Result):
         names = "pvalue", "null", "statistic_name", "statistic", "draws", "alternative"
         return self._attributes(*names) | {"method": self.clustering}
 
-    def plot(self, *, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the null draws' histogram, with the data's statistic marked."""
         from cvicube.report.figures.structure import null_draws
 
