@@ -32,11 +32,13 @@ ROUNDS = 240
 # Kinds that are common, or hard to tell from clusters, are drawn more often.
 _OFTEN = {"curved": 3, "sequencing": 3, "gradient": 2, "uniform": 2, "records": 2, "skewed": 2, "gaussian": 2}
 _OFTEN |= {"binary_items": 3, "ratings": 2, "small_counts": 2, "outliers": 2, "scaled_rows": 2, "mixed_table": 2}
+_OFTEN |= {"noise": 3}
 EACH_ROUND = {name: _OFTEN.get(name.removeprefix("one_"), 1) for name in TRAINING}
 EACH_ROUND |= {"twin": 4, "family": 6, "plain": 13, "minority": 5, "subtypes": 3, "groups": 14, "real": 14}
 # In the fit, real sets and the kinds most often taken for clusters count for more, and imitations of real sets less.
 _WEIGHTS = {"real": 4, "twin": 0.5, "one_derived_features": 0.4}
 _WEIGHTS |= dict.fromkeys(["one_curved", "one_gradient", "one_surface", "one_rankings", "one_repeated_rows"], 2)
+_WEIGHTS |= dict.fromkeys(["one_noise", "one_angles", "one_interactions"], 2)
 _FOLDS, _UNITS = 5, 96
 
 

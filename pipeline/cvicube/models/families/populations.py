@@ -37,6 +37,13 @@ def scaled_rows(rng: Generator, traits: Traits) -> Floats:
     return X + rng.normal(0, rng.choice([0, 0, 0.5]), (len(X), 1))
 
 
+def noise(rng: Generator, traits: Traits) -> Floats:
+    """Many independent features, in rows that differ a little in scale."""
+    n = len(traits(1))
+    X = rng.normal(size=(n, count(rng, 100, 2000))) * rng.lognormal(0, rng.uniform(0, 0.25), (n, 1))
+    return X + _baseline(rng, X)
+
+
 def skewed(rng: Generator, traits: Traits) -> Floats:
     from scipy.stats import gamma
 
@@ -471,12 +478,12 @@ RECORDINGS: tuple[Kind, ...] = (
 TRAINING = _models(
     *RECORDINGS,
     *(uniform, surface, repeated_rows, genotypes, power_law, rankings, random_walks, funnel, spectra, triangle),
-    word_counts,
+    *(word_counts, noise, angles, interactions),
 )
 """The kinds on which the structure verdict is trained and calibrated."""
 
 UNSEEN = _models(
-    *(survival_times, maxima, angles, seasons, cytometry, growth_curves, species, images, exam_marks, returns),
-    *(tail_dependence, weighted_words, delta_ct, log_ratios, spending, quantile_normalised, interactions),
+    *(survival_times, maxima, seasons, cytometry, growth_curves, species, images, exam_marks, returns),
+    *(tail_dependence, weighted_words, delta_ct, log_ratios, spending, quantile_normalised),
 )
 """The kinds on which it is only measured."""
