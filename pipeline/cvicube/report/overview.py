@@ -1,6 +1,7 @@
 """One clustering of one data set, as every report shows it: where the clusters lie, and how well each point fits."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -69,7 +70,7 @@ class Overview:
             ax.plot(*X[rows].T, ls="", ms=size, mew=0, alpha=0.8, label=f" {style.short(name)}", **look)
         ax.set(xlabel=style.short(titles[0]), ylabel=style.short(titles[1]))
         if 1 < partition.k <= MAX_NAMED:
-            place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + partition.k // 17}
+            place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + partition.k // 17}
             ax.legend(title="cluster", frameon=False, fontsize=style.SMALL, markerscale=7 / size, **place)
         return ax
 

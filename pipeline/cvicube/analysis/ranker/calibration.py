@@ -14,14 +14,14 @@ _SIMULATED_BINS, _REAL_BINS = 14, 6
 _REAL_PRIOR = 8.0  # the odds that a user's data is real
 
 
-def calibrations(outcomes: pd.DataFrame) -> dict[str, Floats]:
-    """Return the tables for `simulated` and for `real` data. With no real sets, the first serves for both."""
+def calibrations(outcomes: pd.DataFrame) -> tuple[Floats, Floats]:
+    """Return the tables for simulated and for real data. With no real sets, the first serves for both."""
 
     def table(rows: pd.DataFrame, bins: int, coverage: float = COVERAGE) -> Floats:
         return calibration(rows["guess"].to_numpy(), rows["ari"].to_numpy(), bins, coverage)
 
     real, simulated = outcomes[outcomes["real"]], table(outcomes[~outcomes["real"]], _SIMULATED_BINS)
-    return {"simulated": simulated, "real": table(real, _REAL_BINS, _REAL_COVERAGE) if len(real) else simulated}
+    return simulated, table(real, _REAL_BINS, _REAL_COVERAGE) if len(real) else simulated
 
 
 def calibration(guesses: Floats, truths: Floats, bins: int, coverage: float) -> Floats:

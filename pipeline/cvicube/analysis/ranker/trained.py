@@ -60,8 +60,8 @@ class Ranker:
 
     def changed_features(self) -> list[str]:
         """Return the features that no longer give the probe the values that they gave in training."""
-        changed = (np.abs(probe_features(self.probe) - self.probed) > _PROBE_TOLERANCE).any(axis=0)
-        return [name for name, is_changed in zip(NAMES, changed, strict=True) if is_changed]
+        changed = np.abs(probe_features(self.probe) - self.probed).max(axis=0) > _PROBE_TOLERANCE
+        return [NAMES[i] for i in np.flatnonzero(changed)]
 
     def save(self, path: Path) -> None:
         arrays = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "networks"}

@@ -81,15 +81,14 @@ def fit(found: Sequence[Example], about: pd.DataFrame, seed: int) -> Trained:
     picks = as_bytes(np.array([one.features[row] for one, row in zip(found, picked, strict=True)]), feature_scaling)
     landmarks, others = np.split(rng.permutation(picks), [min(_LANDMARKS, len(picks) // 2)])
     far, probe = np.array(np.quantile([remoteness(pick, landmarks) for pick in others], 0.99)), new_probe()
-    shared = {"feature_scaling": feature_scaling, "landmarks": landmarks, "far": far, "probe": probe}
 
     @cache
     def ranker(without: int | None) -> Ranker:
         kept = (about["fold"] != without).to_numpy()
         networks = [one for fold in folds for one in fold] if without is None else folds[without]
-        tables = calibrations(outcomes[outcomes["fold"] != without])
-        tables["realism"] = realism(picks[kept], about["real"].to_numpy()[kept])
-        return Ranker(scaling, networks, **tables, **shared, probed=probe_features(probe))
+        simulated, real = calibrations(outcomes[outcomes["fold"] != without])
+        weights, probed = realism(picks[kept], about["real"].to_numpy()[kept]), probe_features(probe)
+        return Ranker(scaling, networks, simulated, real, weights, feature_scaling, landmarks, far, probe, probed)
 
     return Trained(ranker(None), about[about["real"]].groupby("source")["fold"].first().map(ranker).to_dict())
 
@@ -109,7 +108,7 @@ def _outcomes(
     for one, lesson, fold, is_real in zip(found, lessons, about["fold"], about["real"], strict=True):
         score, guess = predict(folds[fold], lesson.inputs)
         # Picks seldom have a low guess, so that end of the scale is learned from other candidates.
-        best, other = int(score.argmax()), rng.integers(len(score))
+        best, other = int(score.argmax()), int(rng.integers(len(score)))
         rows = [best, other] if guess[other] < _LOW_GUESS and rng.random() < 0.15 else [best]
         outcomes += [(fold, is_real, guess[row], one.ari[row]) for row in rows]
         picked.append(best)

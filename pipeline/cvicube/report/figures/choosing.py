@@ -30,9 +30,9 @@ def answer(
         top.vlines(curve.index, curve["low"], curve["high"], style.BLUE, lw=3, alpha=0.3, label=curve.columns.name)
     top.plot(values, color=style.BLUE, marker="o", ms=4, lw=1.2)
     bottom.bar(votes.index, votes, 0.6, color=style.SKY)
-    for each, panel in product(undecided or [k] * bool(k), (top, bottom)):
+    for each, panel in product(undecided or ([k] if k else []), (top, bottom)):
         panel.axvspan(each - 0.5, each + 0.5, color=style.FAINT, lw=0, zorder=0)
-    if k in values.index:
+    if k and k in values.index:
         top.plot(k, values[k], "o", ms=12, mfc="none", mec=style.RED, mew=1.8, label="the pick")
     if top.get_legend_handles_labels()[0]:
         top.legend(

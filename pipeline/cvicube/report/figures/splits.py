@@ -1,6 +1,7 @@
 """How clusters split along a sweep of a parameter."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,12 +41,13 @@ def tree(labels: Ints, scores: pd.Series, picked: int | None, ax: Axes | None = 
         areas = 8 + 420 * np.bincount(labels[step]) / labels.shape[1]
         left.scatter(x, np.full(len(x), row), areas, style.RED if step == picked else style.BLUE, lw=0.5, ec="white")
         for cluster in range(len(x)) if step == picked and len(x) <= MAX_NUMBERED else ():
-            beside = {"xytext": (areas[cluster] ** 0.5 / 2 + 1, 0), "textcoords": "offset points", "va": "center"}
-            left.annotate(str(cluster), (x[cluster], row), fontsize=style.SMALL, **beside)
+            at, beside = (x[cluster], row), (areas[cluster] ** 0.5 / 2 + 1, 0)
+            left.annotate(str(cluster), at, beside, textcoords="offset points", va="center", fontsize=style.SMALL)
 
     right.plot(scores.iloc[steps].to_numpy(), range(len(steps)), color=style.BLUE, marker="o", ms=4, lw=1.2)
-    for panel in (left, right) if picked in steps else ():
-        panel.axhspan(steps.index(picked) - 0.5, steps.index(picked) + 0.5, color=style.FAINT, lw=0, zorder=0)
+    if picked is not None and picked in steps:
+        for panel in (left, right):
+            panel.axhspan(steps.index(picked) - 0.5, steps.index(picked) + 0.5, color=style.FAINT, lw=0, zorder=0)
     ticks = [style.plain(f"{scores.index[step]} (k = {len(x)})") for step, x in zip(steps, places, strict=True)]
     left.set_yticks(range(len(steps)), ticks)
     left.set(xlim=(0, 1), ylim=(len(steps) - 0.4, -0.7), xticks=[], ylabel=style.plain(scores.index.name))
@@ -58,7 +60,7 @@ def tree(labels: Ints, scores: pd.Series, picked: int | None, ax: Axes | None = 
         "most of its points": Line2D([], [], color=style.GREY),
         f"another {_FAINTEST:.0%} or more": Line2D([], [], color=style.ORANGE),
     }
-    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": 3}
+    place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": 3}
     left.legend(keys.values(), keys, frameon=False, fontsize=style.SMALL, **place)
     return figure
 

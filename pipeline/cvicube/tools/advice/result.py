@@ -180,7 +180,7 @@ class Advice(Result):
 
         def panel(one: Clustering) -> Panel:
             drawn = sample if is_flat else space(sample, one.space).points
-            expected = "expected ARI {:z.2f} ({:z.2f} to {:.2f})".format(one.expected_ari, *one.interval)
+            expected = f"expected ARI {one.expected_ari:z.2f} ({one.interval[0]:z.2f} to {one.interval[1]:.2f})"
             title = f"k = {one.k}\n{one.name}\n{expected}" if one.k > 1 else "no evidence of clusters"
             return Panel(f"{one.role.capitalize()}: {title}", drawn.X[:, :2], one.labels[self.rows], not is_flat)
 
