@@ -15,7 +15,6 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist
 from sklearn.cluster import KMeans
-from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import cvicube
@@ -23,6 +22,7 @@ from cvicube.analysis.structure.merging import Merger, Rule
 from cvicube.analysis.structure.training import left_out
 from cvicube.geometry import Partition, Points, encode
 from cvicube.tools.diagnosis.verdicts import judge
+from practice_script import prepared
 from timing import blobs, header, row
 
 RULES = [Rule(*values) for values in product([0.5, 0.7, 0.9], [0.05, 0.1, 0.2])]
@@ -81,20 +81,6 @@ def simulated(options):
         rngs = draws(place, options.sets if name == "Gaussian" else options.sets // 2)
         clouds = [draw(rng, (int(50 * 20 ** rng.random()), rng.choice([2, 5, 10, 30, 200]))) for rng in rngs]
         row(name, len(rngs), *(f"{one:.0%}" for one in np.mean(list(map(of_one_population, clouds)), axis=0)))
-
-
-def prepared(X, group):
-    """Apply the usual steps of the data's field."""
-    X = X[:, X.std(axis=0) > 0].astype(float)
-    if group == "cells" and X.max() > 50:
-        X = np.log1p(X / X.sum(axis=1, keepdims=True) * 1e4)
-    elif group == "bulk" and X.min() >= 0 and X.max() > 50:
-        X = np.log2(X + 1)
-    elif group == "tables":
-        X = (X - X.mean(axis=0)) / X.std(axis=0)
-    if group != "signals" and X.shape[1] > 2000:
-        X = X[:, np.argsort(-X.var(axis=0))[:2000]]
-    return PCA(min(30, len(X) - 1), random_state=0).fit_transform(X) if X.shape[1] > 30 else X
 
 
 def under_each_rule(X, truth, seed):

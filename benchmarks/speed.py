@@ -18,6 +18,7 @@ def main(rscript):
         ["indices.py", *in_r],
         ["commands.py"],
         ["first_call.py"],
+        ["diagnose.py", "speed"],
         ["reading.py"],
         ["choose_k.py", "--defaults"],
         ["advise.py", "speed"],
