@@ -3,6 +3,7 @@
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from cvicube.core.arrays import Floats, Ints
 from cvicube.models.base import Model
@@ -85,10 +86,9 @@ def copula_draws(X: Floats, count: int, rng: np.random.Generator) -> Floats:
     Ties weaken correlations, so the hidden ones are raised until the draws' ranks correlate as the data's do.
     """
     from scipy.special import ndtri
-    from scipy.stats import rankdata
 
     n, d = X.shape
-    scores = ndtri(rankdata(X, axis=0) / (n + 1))
+    scores = ndtri(pd.DataFrame(X).rank().to_numpy() / (n + 1))
     scores -= scores.mean(axis=0)
     scores /= np.linalg.norm(scores, axis=0) + 1e-300
     frames = _frames(rng.standard_normal((count, n, min(d, n - 1))))

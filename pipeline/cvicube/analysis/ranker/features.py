@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from cvicube.algorithms.communities import paris_tree, spectrum
 from cvicube.algorithms.knn_graph import KnnGraph
@@ -162,8 +163,6 @@ def _traits(points: Points, stack: Labelings) -> list[Floats]:
 
 def _row_scales(points: Points) -> Floats:
     """Return the standardised ranks of each row's mean and spread, which follow its depth or quality."""
-    from scipy.stats import rankdata
-
     X = variable(points)[0]
-    ranks = rankdata(np.c_[X.mean(axis=1), X.std(axis=1)], axis=0) - (len(X) + 1) / 2
+    ranks = pd.DataFrame(np.c_[X.mean(axis=1), X.std(axis=1)]).rank().to_numpy() - (len(X) + 1) / 2
     return np.ascontiguousarray(ranks / (ranks.std(axis=0) + 1e-9))
