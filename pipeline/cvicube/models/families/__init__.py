@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from cvicube.models.base import Model
-from cvicube.models.families import clouds, figures, formless, nuisance, omics, tables, unseen
+from cvicube.models.families import clouds, figures, nuisance, omics, single_clouds, tables, unseen
 
 
 def _family(*functions: Callable[..., Any]) -> dict[str, Model]:
@@ -47,7 +47,7 @@ STRUCTURED = _family(
 )
 """The families with classes that the ranker of `advise` is trained on."""
 
-FORMLESS = _family(formless.one_gaussian, formless.one_box, formless.one_skewed)
+FORMLESS = _family(single_clouds.one_gaussian, single_clouds.one_box, single_clouds.one_skewed)
 """Families with a single class."""
 
 UNSEEN = _family(
