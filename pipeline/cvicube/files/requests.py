@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cvicube.core.names import look_up, unknown
+from cvicube.core.names import one_of, unknown
 from cvicube.files import cells, names
 from cvicube.files.joins import find_join, keys_of
 from cvicube.files.labels import LabelTable, as_covariate, as_labels, label_file, read_label_sheet
@@ -120,7 +120,7 @@ def _labels_inside(sheet: Sheet, requests: list[str], transpose: bool) -> dict[s
         if request not in offered and not sheet.in_memory and label_file(request):
             continue
         try:
-            found[request] = look_up("label", request, {n: n for n in offered}) if transpose else sheet.column(request)
+            found[request] = one_of("label", request, offered) if transpose else sheet.column(request)
         except ValueError:
             if request in (sheet.frame if transpose else sheet.column_labels) and not sheet.in_memory:
                 fix = f"{'leave out' if transpose else 'give'} `transpose=True`"

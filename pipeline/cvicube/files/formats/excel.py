@@ -7,7 +7,7 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
-from cvicube.core.names import look_up
+from cvicube.core.names import one_of
 from cvicube.files import cells
 from cvicube.files.lines import Lines
 from cvicube.files.sheet import Hints, Sheet, some
@@ -21,7 +21,7 @@ def read_excel(source: str, file: IO[bytes], hints: Hints) -> Sheet:
         names = book.sheet_names
         cells_of = partial(book.parse, header=None, dtype=object, na_filter=False)
         if hints.sheet:
-            name = look_up("sheet", hints.sheet, dict(zip(names, names, strict=True)))
+            name = one_of("sheet", hints.sheet, names)
         elif len(shown := _visible(book)) == 1:
             name = shown[0]
         else:

@@ -7,7 +7,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
-from cvicube.core.names import look_up
+from cvicube.core.names import one_of
 from cvicube.files.formats.arrays import annotated
 from cvicube.files.matrix import Matrix
 from cvicube.files.sheet import Hints, Sheet, column_names, some
@@ -80,7 +80,7 @@ def _annotated_matrix(source: str, parts: Mapping[str, Any], load: Callable[[Any
     offered = {name: pair for name, pair in offered.items() if pair[0] is not None}
     use = hints.use or (EMBEDDING if EMBEDDING in offered and not hints.genes_wanted else "X")
     try:
-        use = look_up("matrix", use, {name: name for name in offered})
+        use = one_of("matrix", use, offered)
     except ValueError:
         raise ValueError(f"{source} has no matrix {use!r}; `use=` chooses among {some(offered, 20)}") from None
 
