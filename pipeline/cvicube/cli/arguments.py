@@ -30,6 +30,7 @@ Params = Annotated[
 Metric = Annotated[str, option(help="A SciPy metric, or `precomputed` if FILE holds distances.")]
 BoxOption = Annotated[Box, option(help="Whether the uniform box follows the features or the principal axes.")]
 Seed = Annotated[int, option(help="The same seed gives the same result, whatever the workers.")]
+NoiseLabel = Annotated[str, option(metavar="LABEL", help="The label that marks noise.")]
 Overwrite = Annotated[bool, option("--overwrite", help="Replace output files that exist.")]
 ValuesOfK = Annotated[str, option("--k", "-k", metavar="2:16", help="A range of k, a list, or one number.")]
 
@@ -60,6 +61,10 @@ def names_in(text: str | None) -> list[str] | None:
     """Split at the commas that are outside brackets, as the one in `hi[eu,co]` is not."""
     names = re.findall(r"(?:\[[^]]*]|\([^)]*\)|[^,])+", text or "")
     return None if text is None else [name.strip() for name in names if name.strip()]
+
+
+def label_of(text: str) -> int | str:
+    return int(text) if text.removeprefix("-").isdecimal() else text
 
 
 def configured(name: str | None, params: list[str] | None) -> Any:

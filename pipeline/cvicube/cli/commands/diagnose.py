@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import cvicube
-from cvicube.cli.arguments import Params, configured, option
+from cvicube.cli.arguments import NoiseLabel, Params, configured, label_of, option
 from cvicube.cli.tool import Run, tool_command
 
 app = typer.Typer()
@@ -27,12 +27,12 @@ def diagnose(
         option("--covariate", metavar=_WHERE, help="What the clusters should not follow, as the batch. Repeatable."),
     ] = None,
     resamples: Annotated[int, option(help="How many bootstrap samples give the stability. 0 leaves it out.")] = 100,
-    noise_label: Annotated[str, option(metavar="LABEL", help="The label that marks noise.")] = "-1",
+    noise_label: NoiseLabel = "-1",
     max_points: Annotated[int, option(help="Clusters are compared and resampled on about this many points.")] = 5_000,
 ) -> None:
     """Say which clusters hold, which to merge or split, and what marks each."""
     clusterer, names = configured(algorithm, param), list(dict.fromkeys(covariates or ()))
-    marker = int(noise_label) if noise_label.removeprefix("-").isdecimal() else noise_label
+    marker = label_of(noise_label)
     options = {"covariates": names, "resamples": resamples, "noise_label": marker, "max_points": max_points}
     table, genes = run.read([labels], covariates=names), None
     if any(step.startswith("Used X_") for step in table.steps):  # an embedding, whose axes mark nothing

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import cvicube
-from cvicube.cli.arguments import Indices, Params, check_output, configured, names_in, option
+from cvicube.cli.arguments import Indices, NoiseLabel, Params, check_output, configured, label_of, names_in, option
 from cvicube.cli.data import as_flags
 from cvicube.cli.tool import Format, Run, save, tool_command
 
@@ -42,7 +42,7 @@ def score(
     noise: Annotated[
         Noise | None, option(help="What to do with noise: by default omit, or cluster where labelings differ in it.")
     ] = None,
-    noise_label: Annotated[str, option(metavar="LABEL", help="The label that marks noise.")] = "-1",
+    noise_label: NoiseLabel = "-1",
     widths: Annotated[Path | None, option(metavar="OUT.csv", help="Save each point's silhouette width.")] = None,
 ) -> None:
     """Score a clustering with every validity index that applies."""
@@ -56,7 +56,7 @@ def score(
     check_output(widths, run.overwrite)
     table = run.read([truth], labelings=labels or (), memberships=memberships)
     labelings = table.labelings or {"cluster": table.memberships.idxmax(axis=1)}  # type: ignore[union-attr]
-    marker = int(noise_label) if noise_label.removeprefix("-").isdecimal() else noise_label
+    marker = label_of(noise_label)
     options: dict[str, Any] = {"algorithm": configured(algorithm, params), "noise": noise, "noise_label": marker}
     options |= {"memberships": table.memberships, "annotation": annotation}
     scores = run.compute(cvicube.score, table, labelings, truth, names_in(indices), **options)
