@@ -12,7 +12,7 @@ import xarray as xr
 
 from cvicube.algorithms import Algorithm
 from cvicube.algorithms.rotation import compact
-from cvicube.analysis.table import all_fitted, fit_whole, index_coords, tabulate
+from cvicube.analysis.table import all_fitted, index_coords, tabulate
 from cvicube.core.arrays import Floats
 from cvicube.core.status import Status, Undefined
 from cvicube.execution import spread
@@ -20,6 +20,7 @@ from cvicube.geometry import Partition, Points, Splits
 from cvicube.indices import Index
 from cvicube.indices.defaults import cost_of, too_costly
 from cvicube.indices.gap import dispersion, gap, gap_and_error, gap_flat, reference_sampler
+from cvicube.study.engine import fit_whole
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -16,6 +16,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
+from cvicube.analysis.ranker.tasks import catalogue
 from cvicube.analysis.structure import examples, judging, views
 from cvicube.analysis.structure.evidence import evidence
 from cvicube.analysis.structure.network import SHIPPED, Ensemble, shipped
@@ -140,10 +141,9 @@ def _reachable(X: Floats, classes: Ints) -> float:
 
 @cache
 def _folds(folder: Path) -> pd.Series:
-    """Return each real set's fold. The sets of the source `mixology` are from one study."""
-    sources = pd.read_csv(folder / "index.csv", index_col="name")["source"]
-    studies = sources.where(sources == "mixology", sources.index.to_series())
-    return pd.Series(pd.factorize(studies)[0] % _FOLDS, sources.index)
+    """Return each real set's fold. The sets of one study share a fold."""
+    studies = catalogue(folder)["study"]
+    return pd.Series(pd.factorize(studies)[0] % _FOLDS, studies.index)
 
 
 @cache
