@@ -2,21 +2,17 @@
 
 import json
 import platform
-from base64 import b64encode
 from collections.abc import Callable, Mapping
 from importlib.metadata import version
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
 from matplotlib.axes import Axes
 
-from cvicube.report import plain, style
+from cvicube.report import plain, style, web
 
 _SIZE = (9.4, 5.6)
-_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf"}
 _LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "numba": "Numba", "scikit-learn": "scikit-learn"}
 
 
@@ -29,12 +25,8 @@ def write(
     references: list[str],
 ) -> None:
     """Write the page of a result, given its `to_dict()`. The first figure stands beside the verdict."""
-    if Path(path).suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"{path}: the report is a web page, so its name must end in .html")
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, ""), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    page = environment.get_template("one_page.html").render(
+    web.check_page_name(path)
+    values = dict(
         record,
         pictures=[_picture(caption, draw) for caption, draw in figures.items()],
         tables=[(title, plain.cells(table), plain.are_numbers(table)) for title, table in tables.items()],
@@ -42,19 +34,16 @@ def write(
         settings={name: json.dumps(value) for name, value in record["options"].items() if value is not None},
         references=references,
     )
-    Path(path).write_text(page, encoding="utf-8")
+    Path(path).write_text(web.render("one_page.html", **values), encoding="utf-8")
 
 
 def _picture(caption: str, draw: Callable[[Axes], object]) -> dict[str, str]:
     """Return the figure in each format, as an address that holds it."""
     ax = style.offscreen(_SIZE)
-    figure, picture = ax.get_figure(root=True), {"caption": caption}
+    figure = ax.get_figure(root=True)
     assert figure is not None
     draw(ax)
-    for format, media in _TYPES.items():
-        style.save(figure, content := BytesIO(), format, dpi=150)
-        picture[format] = f"data:{media};base64,{b64encode(content.getvalue()).decode()}"
-    return picture
+    return {"caption": caption} | {format: web.embedded(figure, format) for format in ("svg", "pdf")}
 
 
 def _software(record: Mapping[str, Any]) -> str:
