@@ -18,7 +18,8 @@ from typer.testing import CliRunner
 
 import cvicube
 from cvicube.cli import app
-from cvicube.report.page import Picture
+
+pytestmark = pytest.mark.usefixtures("no_pictures")
 
 KS = [2, 3, 4, 5]
 SETS = 12
@@ -63,11 +64,6 @@ def report(store, *options):
 
 def study_in(page):
     return unescape(re.search('<pre id="study">(.*?)</pre>', page, re.DOTALL)[1])
-
-
-@pytest.fixture(autouse=True)
-def no_pictures(monkeypatch):
-    monkeypatch.setattr("cvicube.report.page._picture", lambda *args, **options: Picture("", ""))
 
 
 @pytest.fixture(scope="module")

@@ -26,12 +26,8 @@ def report(result, tmp_path_factory):
 
 
 @pytest.mark.parametrize("width", [1280, 360])
-def test_the_page_is_offline_and_opens_with_the_verdict_and_a_picture(browser, result, report, width):
-    page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
-    problems, requests = [], []
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("pageerror", problems.append)
-    page.on("request", lambda request: requests.append(request.url))
+def test_the_page_is_offline_and_opens_with_the_verdict_and_a_picture(watched_page, result, report, width):
+    page, problems, requests = watched_page
     page.goto(report.as_uri())
 
     assert problems == []

@@ -5,7 +5,7 @@ from html import unescape
 import numpy as np
 import pytest
 
-from cvicube.report.page import Picture, render_report, write_report
+from cvicube.report.page import render_report, write_report
 from synthetic_cubes import factorial, real_sets, telling_cube, tied_cube, unfinished
 
 MARKUP = "<script>console.error(1)</script><b id=injected>"
@@ -15,11 +15,6 @@ ONE_MODEL = telling_cube(20).isel(model=[0])
 def verdicts(cube):
     page = re.sub('<table class="numbers">.*?</table>', "", render_report(cube), flags=re.DOTALL)
     return unescape(re.sub("<.*?>", " ", page[page.index('id="ranking"') : page.index('id="gaps"')]))
-
-
-@pytest.fixture
-def no_pictures(monkeypatch):
-    monkeypatch.setattr("cvicube.report.page._picture", lambda *args, **options: Picture("", ""))
 
 
 @pytest.mark.usefixtures("no_pictures")
@@ -89,12 +84,8 @@ def awkward_report(tmp_path_factory):
 
 
 @pytest.mark.parametrize("width", [1280, 360])
-def test_in_a_browser(browser, awkward_report, width):
-    page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
-    problems, requests = [], []
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("pageerror", problems.append)
-    page.on("request", lambda request: requests.append(request.url))
+def test_in_a_browser(watched_page, awkward_report, width):
+    page, problems, requests = watched_page
     page.goto(awkward_report.as_uri())
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
 
