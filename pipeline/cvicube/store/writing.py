@@ -31,7 +31,7 @@ def open_store(
     path: str | Path, study: Study, retry_failed: bool = False, recompute: Iterable[str] = ()
 ) -> Iterator["Store"]:
     """Lock the study's store, creating, extending or repairing it as needed. Any other path is refused."""
-    path = locate(path)
+    path, layout = locate(path), None
     if is_taken(path):  # refuse before leaving even a lock file
         Survey(Reader(path), study, retry_failed, recompute)
     else:
@@ -40,7 +40,7 @@ def open_store(
         with explaining_write_errors(path):
             check_lock = stack.enter_context(holding(path))
             if not is_taken(path):
-                create(path, layout)
+                create(path, layout or Layout.of(study))
             store = Store(Survey(Reader(path), study, retry_failed, recompute), check_lock)
         yield store
 
