@@ -25,7 +25,9 @@ reference = SimpleNamespace(**run_path(str(Path(__file__).parents[1] / "docs" / 
 @pytest.mark.parametrize("module", WITH_EXAMPLES)
 def test_the_examples_run(module, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names, flags = {"cvicube": cvicube, "np": np}, doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    # Under the module's own name, an index that an example declares would join the built-in ones for later tests.
+    names = {"cvicube": cvicube, "np": np, "__name__": "__main__"}
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     assert not doctest.testmod(import_module(module), extraglobs=names, optionflags=flags, verbose=False).failed
 
 
