@@ -88,3 +88,9 @@ def test_the_shipped_arrays_are_small_and_plain():
     with np.load(SHIPPED, allow_pickle=False) as arrays:
         assert all(array.dtype.kind in "fiU" for array in arrays.values())
     assert (np.diff(shipped().real) >= 0).all()
+
+
+def test_the_shipped_interval_holds_the_expected_ari():
+    judged = shipped().judge(np.random.default_rng(0).normal(size=(100, len(FEATURES))))
+    assert ((judged.low <= judged.expected_ari) & (judged.expected_ari <= judged.high)).all()
+    assert (np.diff(shipped().simulated) >= 0).all()

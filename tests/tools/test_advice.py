@@ -33,7 +33,7 @@ def advice():
 
 def test_it_finds_blobs_and_says_how_sure_it_is(advice):
     assert adjusted_rand_score(TRUTH, advice.labels) == 1
-    assert 0.5 < advice.interval[0] <= advice.expected_ari <= advice.interval[1] <= 1
+    assert 0.7 < advice.interval[0] <= advice.expected_ari <= advice.interval[1] <= 1
     assert (advice.undecided, advice.coarser, advice.finer) == ([], None, None)
     assert advice.no_clusters < 0.4
     assert not advice.notes
