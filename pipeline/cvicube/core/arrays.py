@@ -1,4 +1,4 @@
-"""The array types in signatures."""
+"""The array types in signatures, and the test for a sparse one."""
 
 from typing import Any
 
@@ -9,3 +9,8 @@ Floats = NDArray[np.floating[Any]]  # always float64; NumPy's stubs often lose t
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 Seeds = NDArray[np.uint64]
+
+
+def is_sparse(X: Any) -> bool:
+    """Ask the type, which needs no import of SciPy and is not misled by a DataFrame's column names."""
+    return hasattr(type(X), "tocsr")

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from cvicube.core.arrays import is_sparse
 from cvicube.files import cells
 from cvicube.files.formats import read_sheet
-from cvicube.files.matrix import Matrix, is_sparse
+from cvicube.files.matrix import Matrix
 from cvicube.files.sheet import Hints, Sheet
 
 

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cvicube.core.arrays import is_sparse
+
 ROW = "row"  # the name of the index when the points have no ids
 
 
@@ -59,10 +61,6 @@ class Matrix:
 
     def dense(self) -> np.ndarray:
         return self.values.toarray() if is_sparse(self.values) else self.values
-
-
-def is_sparse(values: Any) -> bool:
-    return hasattr(values, "tocsr")
 
 
 def row_numbers(n: int) -> pd.Index:

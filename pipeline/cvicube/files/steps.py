@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cvicube.core.arrays import is_sparse
 from cvicube.core.counts import whole_number
 from cvicube.core.names import look_up
-from cvicube.files.matrix import Matrix, is_sparse
+from cvicube.files.matrix import Matrix
 from cvicube.files.sheet import count, some
 
 _MOST_CENTRED, _MOST_DENSE = 20_000_000, 100_000_000  # values that are made dense to be centred: always, and at most

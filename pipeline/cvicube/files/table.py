@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from cvicube.files.matrix import is_sparse
+from cvicube.core.arrays import is_sparse
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cvicube.core.arrays import Floats
+from cvicube.core.arrays import Floats, is_sparse
 from cvicube.geometry.centroids import sum_of_squares
 from cvicube.geometry.points import Points
-from cvicube.geometry.sparse import is_sparse
 
 _LARGEST, _SMALLEST = 1e140, 1e-140  # squares, and sums of squares, must fit a float
 _DOMINANT = 0.95  # of the variance

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from cvicube.core.arrays import Floats, Ints
+from cvicube.core.arrays import Floats, Ints, is_sparse
 from cvicube.core.status import Status, Undefined
-from cvicube.geometry.sparse import is_sparse, with_values
+from cvicube.geometry.sparse import with_values
 from cvicube.jit import kernel
 from cvicube.jit.arrays import empty
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from cvicube.core.arrays import Floats, Ints
+from cvicube.core.arrays import Floats, Ints, is_sparse
 from cvicube.core.status import Undefined
 from cvicube.geometry import sparse
 from cvicube.geometry.directions import directions
@@ -141,7 +141,7 @@ class FromScipy(Form):
 
     def _blocks(self) -> Any:
         """Sparse rows are made dense a few at a time."""
-        if not sparse.is_sparse(self.rows):
+        if not is_sparse(self.rows):
             return [self.rows]
         step = max(1, _BLOCK_VALUES // self.rows.shape[1])
         return (self.rows[start : start + step].toarray() for start in range(0, self.rows.shape[0], step))
@@ -149,7 +149,7 @@ class FromScipy(Form):
 
 def form_of(X: Any, metric: Any) -> Form:
     """Return dense or sparse coordinates under a metric. A fitted one must have been applied by `standardiser`."""
-    if sparse.is_sparse(X) and X.nnz > _DENSE_FROM * X.shape[0] * X.shape[1]:
+    if is_sparse(X) and X.nnz > _DENSE_FROM * X.shape[0] * X.shape[1]:
         X = X.toarray()
     if callable(metric) or metric not in _KERNELS or (metric == "braycurtis" and X.min() < 0):
         return FromScipy(X, metric)
@@ -159,7 +159,7 @@ def form_of(X: Any, metric: Any) -> Form:
     elif finish != _PLAIN:
         X = (X != 0).astype(np.float64) if finish == _JACCARD else X
         offsets = X.sum(axis=1)
-    return Summed(sparse.SparseRows.of(X, terms) if sparse.is_sparse(X) else X, offsets, terms, finish, noise)
+    return Summed(sparse.SparseRows.of(X, terms) if is_sparse(X) else X, offsets, terms, finish, noise)
 
 
 def standardiser(X: Any, metric: str) -> Callable[[Any], Any]:
@@ -167,7 +167,7 @@ def standardiser(X: Any, metric: str) -> Callable[[Any], Any]:
 
     It leaves out the features or directions in which X does not vary.
     """
-    (n, d), origin = X.shape, None if sparse.is_sparse(X) else X[0].copy()
+    (n, d), origin = X.shape, None if is_sparse(X) else X[0].copy()
     if origin is None:
         variances = sparse.moments(X, np.zeros(n, np.int64), np.array([n]))[1][0]
     else:
@@ -184,7 +184,7 @@ def standardiser(X: Any, metric: str) -> Callable[[Any], Any]:
 def _standardised(origin: Floats | None, scales: Floats, axes: Floats | None, X: Any) -> Any:
     if origin is None:
         return sparse.with_values(X, X.data * scales[X.indices])
-    standard = ((X.toarray() if sparse.is_sparse(X) else X) - origin) * scales
+    standard = ((X.toarray() if is_sparse(X) else X) - origin) * scales
     return standard if axes is None else standard @ axes
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cvicube.core.arrays import Floats, Ints
+from cvicube.core.arrays import Floats, Ints, is_sparse
 from cvicube.core.caching import Sharing, cached
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import sparse
@@ -63,12 +63,12 @@ class Points(Sharing):
     ) -> None:
         self.values: Any
         if metric == "gower":
-            self.values = pd.DataFrame(values.toarray() if sparse.is_sparse(values) else values)
-        elif sparse.is_sparse(values):
+            self.values = pd.DataFrame(values.toarray() if is_sparse(values) else values)
+        elif is_sparse(values):
             self.values = sparse.canonical(values)
         else:
             self.values = np.require(values, np.float64, ["C", "W", "E"])  # kernels are compiled for this one layout
-        self.metric, self.n, self.is_sparse = metric, self.values.shape[0], sparse.is_sparse(self.values)
+        self.metric, self.n, self.is_sparse = metric, self.values.shape[0], is_sparse(self.values)
         self.has_coordinates = metric not in ("precomputed", "gower")
         self.notes, self.steps, self.graph = tuple(notes), tuple(steps), graph
         self._ids, self._features = ids, features
@@ -182,7 +182,7 @@ class Points(Sharing):
 
     def distances_from(self, X: Floats) -> Floats:
         """Return the distances from each new row to each of the points, under the metric as it was fitted to these."""
-        new = sparse.canonical(X) if sparse.is_sparse(self._coordinates) else np.require(X, np.float64, ["C", "W"])
+        new = sparse.canonical(X) if is_sparse(self._coordinates) else np.require(X, np.float64, ["C", "W"])
         both = self._form_of(sparse.stacked(new, self.values))  # so that both have the same form
         return both.take(slice(-self.n)).to(both.take(slice(-self.n, None)))[:, : self.n]
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from cvicube.core.arrays import Floats, Ints
+from cvicube.core.arrays import Floats, Ints, is_sparse
 from cvicube.core.caching import cached
 from cvicube.geometry.distances import EUCLIDEAN, SIZES, allocate, mirror, transposed
 from cvicube.jit import in_parallel, inline, kernel, threads
@@ -20,10 +20,6 @@ from cvicube.jit.lanes import WIDTH, anywhere, load, sqrt, store
 _CANCELLED = 1e-4  # a difference this small, relative to its parts, has lost four digits
 
 Parts = tuple[Any, Any, Floats]  # where each row starts, each value's column, and the values
-
-
-def is_sparse(X: Any) -> bool:
-    return hasattr(X, "nnz")
 
 
 def canonical(X: Any) -> Any:

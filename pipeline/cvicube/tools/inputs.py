@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cvicube.core.arrays import is_sparse
 from cvicube.core.names import look_up
 from cvicube.files import Table
 from cvicube.files.formats.single_cell import is_anndata
-from cvicube.files.matrix import is_sparse
 from cvicube.files.memory import is_plain, is_settled, join_frames, own_column, take_table
 from cvicube.files.sheet import Names
 from cvicube.geometry import Points

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cvicube.files.matrix import is_sparse
+from cvicube.core.arrays import is_sparse
 
 
 def was_fitted_to(estimator: Any, X: Any) -> bool:

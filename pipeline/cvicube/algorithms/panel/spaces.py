@@ -7,10 +7,9 @@ import numpy as np
 from cvicube.algorithms.mixed_coordinates import mixed_coordinates
 from cvicube.algorithms.panel import transforms
 from cvicube.algorithms.panel.transforms import Transform
-from cvicube.core.arrays import Floats, Ints
+from cvicube.core.arrays import Floats, Ints, is_sparse
 from cvicube.core.caching import cached
 from cvicube.geometry import Points, Splits, Views
-from cvicube.geometry.sparse import is_sparse
 
 _TRANSFORMS = {
     fit.__name__: fit for fit in (transforms.rescaled, transforms.profiles, transforms.normalized, transforms.weighted)
