@@ -63,7 +63,7 @@ def real(folder, trained):
         habits = {
             way.__name__: adjusted_rand_score(truth, way(Z)) for way in (practice_script.kmeans, practice_script.leiden)
         }
-        best = max(adjusted_rand_score(truth, labels) for labels in np.unique(advice.candidates["labels"], axis=0))
+        best = max(adjusted_rand_score(truth, labels) for labels in np.unique(advice.labelings, axis=0))
         shown = max(adjusted_rand_score(truth, one.labels) for one in (advice.pick, *advice.runners_up))
         rows.append(
             {"group": "hard" if hard else group, **outcome(advice, truth), **habits, "shown": shown, "best": best}

@@ -22,3 +22,11 @@ def test_scoring_loads_only_what_it_needs(tmp_path):
     loaded = loaded_by(tmp_path, "score", "a.csv", "--labels", "cluster")
     assert "numba" in loaded
     assert not loaded & {"dask", "matplotlib", "scipy.stats", "sklearn", "xarray", "zarr"}
+
+
+@pytest.mark.parametrize("arguments", [["test", "--workers", "2"], ["advise"], ["diagnose", "--labels", "cluster"]])
+def test_the_tools_load_nothing_that_only_studies_need(tmp_path, arguments):
+    (tmp_path / "a.csv").write_text("x,cluster\n" + "".join(f"{i**0.5 + 9 * (i % 2)},{i % 2}\n" for i in range(20)))
+    loaded = loaded_by(tmp_path, *arguments, "a.csv")
+    assert "numba" in loaded
+    assert not loaded & {"dask", "distributed", "matplotlib", "scipy.stats", "sklearn", "xarray", "zarr"}

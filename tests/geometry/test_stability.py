@@ -16,7 +16,7 @@ def test_stability_by_cluster_equals_clusterboots_on_its_resamples():
     for row, drawn in zip(found, R["boot_drawn"] == 1, strict=True):
         row[drawn] = fit("average", R["X"][drawn], 5).labels[0]
     stability = Stability(fit("average", R["X"], 5).labels[0], found)
-    ours = stability.by_cluster, 20 * stability.dissolved, 20 * stability.recovered
+    ours = stability.by_cluster, (stability.jaccard <= 0.5).sum(axis=0), (stability.jaccard > 0.75).sum(axis=0)
     np.testing.assert_allclose(ours, R["clusterboot"])
 
 

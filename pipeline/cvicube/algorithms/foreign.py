@@ -9,13 +9,15 @@ import numpy as np
 import pandas as pd
 
 from cvicube.algorithms.fit import Fit
-from cvicube.core.arrays import Floats, Ints, Seeds
+from cvicube.core.arrays import Bools, Floats, Ints, Seeds
 from cvicube.core.caching import cached
 from cvicube.core.component import checked_params
 from cvicube.core.names import unknown
 from cvicube.core.provenance import describe
 from cvicube.geometry import Points, Views, encode
 from cvicube.geometry.memberships import as_memberships, put_in_label_order
+
+_BLOCK_VALUES = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -146,10 +148,10 @@ def _each_view(views: Views, seeds: Seeds, cluster: Callable[[Points, int], tupl
     return Fit(labels, memberships=memberships, note=note if noise else None)
 
 
-def attach(points: Points, labels: Ints, unplaced: Any) -> Ints:
-    """Give each noise point its nearest clustered point's label, so that no algorithm gains by leaving points out."""
+def attach(points: Points, labels: Ints, unplaced: Bools) -> Ints:
+    """Give each unplaced point the label of its nearest placed point, so that none is left out of a comparison."""
     placed, noise = np.flatnonzero(~unplaced), np.flatnonzero(unplaced)
     if len(placed):
-        for rows in np.array_split(noise, 1 + len(noise) * len(placed) // 10_000_000):
+        for rows in np.array_split(noise, 1 + len(noise) * len(placed) // _BLOCK_VALUES):
             labels[rows] = labels[placed[points.between(rows, placed).argmin(axis=1)]]
     return encode(labels)

@@ -1,5 +1,7 @@
 """The command line: arguments and printing, nothing else."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from pkgutil import iter_modules
@@ -31,6 +33,9 @@ def _options(version: Annotated[bool, typer.Option("--version", help="Print the 
 
 def main() -> None:
     """Run a command. Bad input and failures of the system end in one message, not a traceback."""
+    # Searching the libraries' objects for cycles, as they load and again at exit, is a fifth of a short command.
+    gc.set_threshold(*gc.get_threshold()[:2], 300)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="cvicube")
     except (ValueError, OSError) as error:

@@ -3,7 +3,7 @@
 import inspect
 import json
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import wraps
 from pathlib import Path
@@ -45,6 +45,13 @@ class Run:
         check_output(self.plot, self.overwrite, suffixes=(".png", ".pdf", ".svg"))
         check_output(self.report, self.overwrite, suffixes=(".html", ".htm"))
         return self.reader(labels=labels, metric=self.metric.lower(), **options)
+
+    def without_workers(self, reason: str) -> "Run":
+        """Return this run, in which no worker is started and no job is submitted."""
+        if self.workers or self.slurm or self.scheduler_file:
+            typer.echo(f"No workers are used: {reason}.", err=True)
+            return replace(self, workers=None, slurm=None, jobs=None, scheduler_file=None)
+        return self
 
     def compute(self, tool: Callable[..., Any], table: "Table", *arguments: Any, **options: Any) -> Any:
         """Return the tool's result, given those of the shared options that it takes."""
@@ -99,7 +106,7 @@ def save(path: Path | None, write: Callable[[Path], object]) -> None:
 def _draw(result: "Result", path: Path) -> None:
     import matplotlib
 
-    matplotlib.use("agg")
     from cvicube.report import style
 
+    matplotlib.use("agg")  # a result draws through pyplot, which would look for a display
     style.save(result.plot(), path)

@@ -1,8 +1,6 @@
 """Getting work done: in this process, on this machine's cores, or on a SLURM cluster."""
 
-from cvicube.execution.clusters import attach, local_cluster
-from cvicube.execution.driver import fill, run
-from cvicube.execution.slurm import slurm_cluster
-from cvicube.execution.spreading import spread
+import lazy_loader
 
-__all__ = ["attach", "fill", "local_cluster", "run", "slurm_cluster", "spread"]
+# The names in `__init__.pyi` load on first use, as a parallel map needs neither studies nor stores.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

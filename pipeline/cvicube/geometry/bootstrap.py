@@ -7,8 +7,6 @@ from cvicube.core.caching import cached
 from cvicube.core.seeds import rng_for
 from cvicube.geometry.views import Views
 
-DISSOLVED, RECOVERED = 0.5, 0.75  # Hennig's bounds on the Jaccard similarity
-
 
 class Stability:
     """The whole's `labels`, 0..k-1, against `found[v, i]`: the label of point i in resample v, or -1 if not drawn."""
@@ -33,16 +31,6 @@ class Stability:
     def by_cluster(self) -> Floats:
         """Each cluster's mean Jaccard similarity: the `bootmean` of fpc's `clusterboot` (Hennig, 2007)."""
         return self.jaccard.mean(axis=0)
-
-    @cached
-    def dissolved(self) -> Floats:
-        """For each cluster, the share of resamples in which its Jaccard similarity is at most 0.5."""
-        return (self.jaccard <= DISSOLVED).mean(axis=0)
-
-    @cached
-    def recovered(self) -> Floats:
-        """For each cluster, the share of resamples in which its Jaccard similarity is above 0.75."""
-        return (self.jaccard > RECOVERED).mean(axis=0)
 
     @cached
     def by_point(self) -> Floats:

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
 from cvicube.algorithms import Algorithm, algorithm, expand
 from cvicube.algorithms.foreign import Estimator
 from cvicube.core.arrays import Ints
 from cvicube.core.component import as_list, components
 from cvicube.core.counts import whole_number
-from cvicube.core.seeds import rng_for, seed_for, seed_from
+from cvicube.core.sampling import random_rows
+from cvicube.core.seeds import seed_for, seed_from
 from cvicube.geometry import Splits
 from cvicube.geometry.checks import notes_after_steps
 from cvicube.indices import Index, index
@@ -53,13 +52,16 @@ class Request:
 
     def sample(self, max_points: int) -> tuple[Splits, Ints]:
         """Return at most `max_points` of the points, chosen at random, and their rows."""
-        n = self.points.n
-        if n <= whole_number("max_points", max_points, 10, 10**9):
-            return self.data(), np.arange(n)
-        rows = np.sort(rng_for(self.seed, "sample").choice(n, max_points, replace=False))
+        rows = random_rows(self.points.n, whole_number("max_points", max_points, 10, 10**9), self.seed, "sample")
+        return self.part(rows), rows
+
+    def part(self, rows: Ints) -> Splits:
+        """Return some of the points, with their seeded views."""
+        if len(rows) == self.points.n:
+            return self.data()
         if (part := self.points.subset(rows)).identical:
             raise ValueError("nearly all points are equal, so there is nothing to cluster")
-        return Splits(part, seed_for(self.seed)), rows
+        return Splits(part, seed_for(self.seed))
 
     def values_of_k(self, k: int | Iterable[int], least: int = 1, most: int = MAX_K, n: int | None = None) -> list[int]:
         """Return the numbers of clusters from `least` on, in order, that so many points allow."""

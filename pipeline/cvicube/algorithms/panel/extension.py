@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from cvicube.algorithms.foreign import attach
 from cvicube.algorithms.knn_graph import KnnGraph
 from cvicube.algorithms.panel.spaces import Space, space
 from cvicube.core.arrays import Floats, Ints
-from cvicube.core.seeds import rng_for
+from cvicube.core.sampling import random_rows
 from cvicube.geometry import Partition, Points, encode
 from cvicube.geometry.distances import between
 
@@ -16,12 +17,9 @@ SAMPLE = 2_000
 _BLOCK_VALUES = 4_000_000
 
 
-def sample_of(points: Points) -> tuple[Points, Ints]:
-    """Return at most `SAMPLE` of the points, and their rows. It takes no seed, so a name gives one clustering."""
-    if points.n <= SAMPLE:
-        return points, np.arange(points.n)
-    rows = np.sort(rng_for("panel").choice(points.n, SAMPLE, replace=False))
-    return points.shared(sample_of, lambda: points.subset(rows)), rows
+def panel_rows(n: int) -> Ints:
+    """Return the rows that the panel clusters. It takes no seed, so a name gives one clustering."""
+    return random_rows(n, SAMPLE, "panel")
 
 
 def extend(points: Points, rows: Ints, labels: Ints, where: Space | None = None) -> Ints:
@@ -31,15 +29,14 @@ def extend(points: Points, rows: Ints, labels: Ints, where: Space | None = None)
     """
     if len(rows) == points.n:
         return labels
-    euclidean = points.metric == "euclidean"
-    size = max(points.d if euclidean else 0, len(rows))
-    blocks = np.array_split(np.arange(points.n), 1 + points.n * size // _BLOCK_VALUES)
-    if euclidean:
-        where = where or space(points.subset(rows), "given")
-        rule = _best_rule(where.points, labels)
-        extended = np.concatenate([rule(where.project(points.values[block])) for block in blocks])
-    else:
-        extended = np.concatenate([labels[points.between(block, rows).argmin(axis=1)] for block in blocks])
+    if points.metric != "euclidean":
+        extended = np.full(points.n, -1)
+        extended[rows] = labels
+        return attach(points, extended, extended < 0)
+    where = where or space(points.subset(rows), "given")
+    rule, count = _best_rule(where.points, labels), 1 + points.n * max(points.d, len(rows)) // _BLOCK_VALUES
+    blocks = np.array_split(np.arange(points.n), count)
+    extended = np.concatenate([rule(where.project(points.values[block])) for block in blocks])
     extended[rows] = labels
     return encode(extended)
 

@@ -15,7 +15,7 @@ from cvicube.algorithms.knn_graph import each_view
 from cvicube.algorithms.leiden import communities, fuzzy_graph
 from cvicube.algorithms.medoids import pam
 from cvicube.algorithms.mixture import FULL, fit_from_labels
-from cvicube.algorithms.panel.extension import extend, sample_of
+from cvicube.algorithms.panel.extension import extend, panel_rows
 from cvicube.algorithms.panel.spaces import space
 from cvicube.algorithms.spanning import density_peaks, density_tree, genie
 from cvicube.core.arrays import Ints, Seeds
@@ -112,9 +112,10 @@ def up_to(top: int, n: int) -> range:
     return range(2, min(top, n // 2) + 1)
 
 
-def members(k: int) -> list[str]:
-    """Return the names of the candidates with k clusters."""
-    return [name for name, (method, where) in PANEL.items() if k <= _MANY or where == "given" or method in EVERYWHERE]
+def members(ks: Iterable[int]) -> list[tuple[str, int]]:
+    """Return the name and the k of each candidate at these numbers of clusters."""
+    always = {name for name, (method, where) in PANEL.items() if where == "given" or method in EVERYWHERE}
+    return [(name, k) for k in ks for name in PANEL if k <= _MANY or name in always]
 
 
 def panel_labels(points: Points, name: str, k: int) -> Ints:
@@ -130,7 +131,8 @@ def candidate(views: Views, k: int, seeds: Seeds, member: str) -> Fit:
     """One of the clusterings that `advise` chooses among."""
 
     def labels(points: Points) -> Ints:
-        sample, rows = sample_of(points)
+        rows = panel_rows(points.n)
+        sample = points if len(rows) == points.n else points.shared(panel_rows, lambda: points.subset(rows))
         return extend(points, rows, panel_labels(sample, member, k), space(sample, PANEL[member][1]))
 
     return Fit(np.stack([labels(points) for points in each_view(views)]))
@@ -141,8 +143,8 @@ CANDIDATES = {name: _method(name, candidate, member=name) for name in PANEL}
 
 def candidates(k: Iterable[int] = USUAL_K) -> list[Algorithm]:
     """Return the members of the panel at each k, as the algorithms of a study."""
-    pairs = [(name, one) for one in k for name in members(one)]
-    return [replace(CANDIDATES[name], name=f"{name}[k={one}]", k=one, swept=float(one)) for name, one in sorted(pairs)]
+    pairs = sorted(members(k))
+    return [replace(CANDIDATES[name], name=f"{name}[k={one}]", k=one, swept=float(one)) for name, one in pairs]
 
 
 def fitted(whole: Views, method: str, k: int) -> Ints:

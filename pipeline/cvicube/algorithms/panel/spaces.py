@@ -92,8 +92,7 @@ def _varying(points: Points) -> tuple[Floats, Ints]:
         X = _coordinates(points)
         columns = np.arange(X.shape[1])
         if is_sparse(X):
-            present = np.bincount(X.indices, minlength=len(columns))
-            columns = np.sort(np.argsort(-present, kind="stable")[: _MOST_DENSE // points.n])
+            columns = transforms.most_present(X, _MOST_DENSE // points.n)
             X = _dense(X[:, columns])
         varying = (X[0] != X).any(axis=0) | points.identical
         return X if varying.all() else X[:, varying], columns[varying]

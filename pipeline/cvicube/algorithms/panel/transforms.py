@@ -4,6 +4,7 @@ Each returns None for data to which it would add nothing.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -23,16 +24,26 @@ def variable_features(X: Floats) -> Ints:
     """Return the `MAX_FEATURES` columns that vary most, once amounts are at one depth and on a square-root scale."""
     if X.shape[1] <= MAX_FEATURES:
         return np.arange(X.shape[1])
-    levels = _root(_at_one_depth(X)) if _holds_amounts(X) else X
-    return np.sort(np.argsort(-levels.var(axis=0), kind="stable")[:MAX_FEATURES])
+    levels = _root(_at_one_depth(X)) if are_amounts(X) else X
+    return greatest(levels.var(axis=0), MAX_FEATURES)
+
+
+def most_present(sparse: Any, count: int) -> Ints:
+    """Return the columns of a CSR matrix that are most often not zero."""
+    return greatest(np.bincount(sparse.indices, minlength=sparse.shape[1]), count)
+
+
+def greatest(values: Floats | Ints, count: int) -> Ints:
+    """Return the positions of the greatest values, in order."""
+    return np.sort(np.argsort(-values, kind="stable")[:count])
 
 
 def rescaled(X: Floats) -> Transform | None:
     """Skewed amounts go on a log scale. Then each feature is standardised, and its extremes are pulled in."""
-    logged, spreads = _skewed_amounts(X), (X - X[0]).std(axis=0)
+    logged, spreads = skewed_amounts(X), (X - X[0]).std(axis=0)
     if X.shape[1] < _SEVERAL and not logged.any() and spreads.max() < _LIKE_SCALES * spreads.min():
         return None
-    knees = _typical(X[:, logged], axis=0) / 3
+    knees = geometric_mean(X[:, logged], axis=0) / 3
 
     def unskewed(rows: Floats) -> Floats:
         out = rows - X[0]
@@ -40,7 +51,7 @@ def rescaled(X: Floats) -> Transform | None:
         return out
 
     Z = unskewed(X)
-    mean, spreads = Z.mean(axis=0), _or_one(Z.std(axis=0))
+    mean, spreads = Z.mean(axis=0), or_one(Z.std(axis=0))
     return lambda rows: ((unskewed(rows) - mean) / spreads).clip(-_CLIP, _CLIP)
 
 
@@ -51,10 +62,10 @@ def profiles(X: Floats) -> Transform | None:
     """
     if X.shape[1] < _SEVERAL:
         return None
-    if not _holds_amounts(X):
+    if not are_amounts(X):
         return _about_the_mean(X, lambda rows: rows)
     shares = _at_one_depth if X.shape[1] >= WIDE else lambda rows: rows
-    knee = _typical(shares(X), axis=None)
+    knee = geometric_mean(shares(X), axis=None)
     return _about_the_mean(X, lambda rows: np.arcsinh(shares(rows) / knee))
 
 
@@ -64,11 +75,11 @@ def normalized(X: Floats) -> Transform | None:
     Of a few, each feature's range becomes 0 to 1, which favours those that have no long tail.
     """
     if X.shape[1] >= WIDE:
-        return (lambda rows: _standard_rows(_root(rows))) if _holds_amounts(X) else _standard_rows
+        return (lambda rows: _standard_rows(_root(rows))) if are_amounts(X) else _standard_rows
     if X.shape[1] < _SEVERAL - 1:
         return None
     low, high = np.quantile(X, [0.005, 0.995], axis=0)
-    return lambda rows: (rows.clip(low, high) - low) / _or_one(high - low)
+    return lambda rows: (rows.clip(low, high) - low) / or_one(high - low)
 
 
 def weighted(X: Floats) -> Transform | None:
@@ -83,12 +94,12 @@ def weighted(X: Floats) -> Transform | None:
         return None
     Z = prepare(X)
     spreads = Z.std(axis=0)
-    Z = (Z - Z.mean(axis=0)) / _or_one(spreads)
+    Z = (Z - Z.mean(axis=0)) / or_one(spreads)
     if d < WIDE:
         weights = np.sqrt((np.square(Z.T @ Z / len(Z)).sum(axis=0) - 1).clip(0))
         return lambda rows: prepare(rows) * weights
     squares = Z * Z
-    bimodality = (np.square((squares * Z).mean(axis=0)) + 1) / _or_one((squares * squares).mean(axis=0))  # Sarle's
+    bimodality = (np.square((squares * Z).mean(axis=0)) + 1) / or_one((squares * squares).mean(axis=0))  # Sarle's
     kept = np.argsort(-bimodality * spreads, kind="stable")[: max(d // 4, 40)]
     return _about_the_mean(X, lambda rows: prepare(rows)[:, kept])
 
@@ -100,33 +111,34 @@ def _about_the_mean(X: Floats, levels: Transform) -> Transform:
 
 def _standard_rows(rows: Floats) -> Floats:
     Z = rows - rows.mean(axis=1, keepdims=True)
-    return Z / _or_one(Z.std(axis=1, keepdims=True))
+    return Z / or_one(Z.std(axis=1, keepdims=True))
 
 
 def _at_one_depth(rows: Floats) -> Floats:
-    return rows / _or_one(np.abs(rows).sum(axis=1, keepdims=True))
+    return rows / or_one(np.abs(rows).sum(axis=1, keepdims=True))
 
 
 def _root(rows: Floats) -> Floats:
     return np.copysign(np.sqrt(np.abs(rows)), rows)
 
 
-def _holds_amounts(X: Floats) -> bool:
+def are_amounts(X: Floats) -> bool:
     """Whether the values, taken together, are skewed and mostly positive. Some of the rows suffice to tell."""
-    return bool(_skewed_amounts(X[:: 1 + X.size // 200_000].reshape(-1, 1))[0])
+    return bool(skewed_amounts(X[:: 1 + X.size // 200_000].reshape(-1, 1))[0])
 
 
-def _skewed_amounts(X: Floats) -> Bools:
+def skewed_amounts(X: Floats) -> Bools:
+    """Whether each column is skewed to the right and mostly positive."""
     Z = X - X.mean(axis=0)
-    Z /= _or_one(Z.std(axis=0))
+    Z /= or_one(Z.std(axis=0))
     return ((Z * Z * Z).mean(axis=0) > _SKEWED) & ((X < 0).mean(axis=0) < 0.2)
 
 
-def _typical(X: Floats, axis: int | None) -> Floats:
+def geometric_mean(X: Floats, axis: int | None) -> Floats:
     """Return the positive values' geometric mean."""
     positive = X > 0
-    return np.exp(np.log(np.where(positive, X, 1.0)).sum(axis=axis) / _or_one(positive.sum(axis=axis)))
+    return np.exp(np.log(np.where(positive, X, 1.0)).sum(axis=axis) / or_one(positive.sum(axis=axis)))
 
 
-def _or_one(divisors: Floats) -> Floats:
+def or_one(divisors: Floats) -> Floats:
     return np.where(divisors > 0, divisors, 1.0)

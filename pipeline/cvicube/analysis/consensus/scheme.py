@@ -8,7 +8,9 @@ import numpy as np
 
 from cvicube.algorithms import Algorithm
 from cvicube.core.arrays import Ints
-from cvicube.core.seeds import rng_for, seed_for
+from cvicube.core.sampling import random_rows
+from cvicube.core.seeds import seed_for
+from cvicube.core.status import as_undefined
 from cvicube.execution.spreading import spread
 from cvicube.geometry import Points, Views
 from cvicube.geometry.consensus import MAX_LABEL, Short
@@ -16,6 +18,7 @@ from cvicube.geometry.consensus import MAX_LABEL, Short
 if TYPE_CHECKING:
     from distributed import Client
 
+MAX_LABELS = 500_000_000  # for all points, resamples and k: 1 GB
 _BATCH = 10  # resamples that are fitted in one call
 _BATCH_VALUES = 5_000_000
 
@@ -62,7 +65,18 @@ class Scheme:
 
     def _fit(self, points: Points, rows: Ints, first: int) -> Ints:
         views = Views(points, rows, seed_for(self.seed, "fit", first))
-        return np.stack([self.algorithm.fit(views, k).labels for k in self.ks])
+        try:
+            return np.stack([self.algorithm.fit(views, k).labels for k in self.ks])
+        except (OSError, MemoryError):
+            raise
+        except Exception as problem:
+            why = as_undefined("it", problem)
+            raise ValueError(f"{self.algorithm.name} cannot cluster the resamples: {why}") from problem
+
+
+def check_room(labels: int, options: str) -> None:
+    if labels > MAX_LABELS:
+        raise ValueError(f"that is {labels:,} labels to keep, and the limit is {MAX_LABELS:,}; lower {options}")
 
 
 def drawn(count: int, share: float) -> int:
@@ -71,7 +85,7 @@ def drawn(count: int, share: float) -> int:
 
 
 def _draw(count: int, share: float, *names: object) -> Ints:
-    return np.sort(rng_for(*names).choice(count, drawn(count, share), replace=False))
+    return random_rows(count, drawn(count, share), *names)
 
 
 def _with_features(points: Points, columns: Ints) -> Points:

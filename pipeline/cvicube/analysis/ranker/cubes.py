@@ -1,22 +1,29 @@
 """The ranker as one more index of a cube."""
 
-import numpy as np
-import xarray as xr
+from typing import TYPE_CHECKING
 
-from cvicube.analysis.chunks import whole_along
-from cvicube.analysis.cubes import checked
+import numpy as np
+
 from cvicube.analysis.ranker.context import distinct
 from cvicube.analysis.ranker.features import FEATURES
 from cvicube.analysis.ranker.trained import Ranker, shipped
 from cvicube.core.arrays import Floats
 from cvicube.core.status import Status
 
+if TYPE_CHECKING:
+    import xarray as xr
 
-def with_ranker(cube: xr.Dataset, ranker: Ranker | None = None) -> xr.Dataset:
+
+def with_ranker(cube: "xr.Dataset", ranker: Ranker | None = None) -> "xr.Dataset":
     """Return the cube with one index, `ranker`, in place of the `FEATURES` that it holds. A lazy cube stays lazy.
 
     Its score compares the algorithms on one data set, so judge it by `regret` and by `kendall(cube, "algorithm")`.
     """
+    import xarray as xr  # here, as `advise` needs neither it nor Dask
+
+    from cvicube.analysis.chunks import whole_along
+    from cvicube.analysis.cubes import checked
+
     names, dims = [feature.name for feature in FEATURES], ["algorithm", "index"]
     if not set(names) <= set(checked(cube)["index"].to_numpy()):
         raise ValueError("the cube lacks the ranker's features; add cvicube.analysis.ranker.FEATURES to its indices")

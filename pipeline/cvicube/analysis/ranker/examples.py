@@ -42,7 +42,7 @@ def from_real(folder: Path, name: str, number: int, seed: int) -> Example:
 def example(points: Points, classes: Ints, top: int) -> Example:
     """Points of the class -1 are noise, and count in no ARI."""
     classed = classes >= 0
-    found = (encode(panel_labels(points, name, k)) for k in up_to(top, points.n) for name in members(k))
+    found = (encode(panel_labels(points, name, k)) for name, k in members(up_to(top, points.n)))
     distinct = np.array(list({labels.tobytes(): labels for labels in found if labels.any()}.values()))
     truth = encode(classes[classed])
     ari = np.array([adjusted_rand(Agreement(truth, encode(labels[classed]))) for labels in distinct], np.float32)

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from cvicube.algorithms.panel import transforms
 from cvicube.algorithms.panel.spaces import variable
+from cvicube.analysis.structure.views import distinct_values
 from cvicube.core.arrays import Bools, Floats, Ints
 from cvicube.geometry import Points
 
@@ -62,7 +63,7 @@ def _standardised(points: Points) -> tuple[NDArray[np.float32], Bools]:
     transform = transforms.normalized(X) if is_wide else transforms.rescaled(X)
     Z = transform(X) if transform else X - X[0]
     spreads = Z.std(axis=0)
-    kept = np.sort(np.argsort(-spreads, kind="stable")[:_MOST_FEATURES])
-    discrete = (np.diff(np.sort(X[:, kept], axis=0), axis=0) > 0).sum(axis=0) < _DISCRETE
-    Z = (Z[:, kept] - Z[:, kept].mean(axis=0)) / np.where(spreads[kept] > 0, spreads[kept], 1.0)
+    kept = transforms.greatest(spreads, _MOST_FEATURES)
+    discrete = distinct_values(X[:, kept]) <= _DISCRETE
+    Z = (Z[:, kept] - Z[:, kept].mean(axis=0)) / transforms.or_one(spreads[kept])
     return Z.astype(np.float32), discrete & (not is_wide)

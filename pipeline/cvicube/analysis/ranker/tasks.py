@@ -1,6 +1,6 @@
 """Tasks to learn from, cut from real labelled sets: some of the classes, rows and features, prepared in some way."""
 
-from functools import lru_cache
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +22,7 @@ def catalogue(folder: Path) -> pd.DataFrame:
     return sets.assign(study=sets["source"].where(sets["source"] == "mixology", sets.index))
 
 
-@lru_cache(maxsize=1)
+@cache
 def whole_set(folder: Path, name: str) -> tuple[Floats, Ints]:
     with np.load(folder / f"{name}.npz") as file:
         return file["X"].astype(float), encode(file["label"])

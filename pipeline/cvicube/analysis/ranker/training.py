@@ -38,9 +38,7 @@ _SCALED_ON = 400  # data sets
 
 class Trained(NamedTuple):
     ranker: Ranker
-    left_out: dict[
-        str, Ranker
-    ]  # for each real set, a ranker that neither learned from its study nor was calibrated on it
+    left_out: dict[str, Ranker]  # for each real set, one that neither learned from its study nor was calibrated on it
 
 
 def train(

@@ -119,7 +119,7 @@ def real_classes(rng: Generator, X: Floats, classes: Ints) -> Draw:
     rows = rng.permutation(np.flatnonzero(np.isin(classes, kept)))
     rows = rows[: max(24, round(len(rows) * scale(rng, 0.12 if len(rows) > 300 else 0.45, 1.1)))]
     features = rng.permutation(X.shape[1])[: min(_MAX_FEATURES, max(3, round(X.shape[1] * rng.uniform(0.5, 1.3))))]
-    return X[np.ix_(rows, features)].astype(float), classes[rows]
+    return X[np.ix_(rows, features)], classes[rows]
 
 
 def without_classes(rng: Generator, X: Floats) -> Floats:

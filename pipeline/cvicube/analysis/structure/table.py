@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from cvicube.analysis.structure.views import PROFILE_FROM, are_amounts, distinct_values
+from cvicube.algorithms.panel.transforms import are_amounts, most_present
+from cvicube.analysis.structure.views import PROFILE_FROM, distinct_values
 from cvicube.core.arrays import Floats, Ints
+from cvicube.core.sampling import random_rows
 from cvicube.core.seeds import rng_for
 from cvicube.geometry import Points
 
@@ -22,7 +24,7 @@ def table_of(points: Points) -> Floats:
 
 
 def sampled_rows(n: int) -> Ints:
-    return np.sort(rng_for("structure").choice(n, min(n, MAX_POINTS), replace=False))
+    return random_rows(n, MAX_POINTS, "structure")
 
 
 def coordinates(points: Points) -> Floats:
@@ -30,8 +32,7 @@ def coordinates(points: Points) -> Floats:
     if points.metric == "gower":
         return np.column_stack([_coded(column) for _, column in points.values.items()])
     if points.is_sparse:
-        present = np.bincount(points.values.indices, minlength=points.d)
-        return points.values[:, np.sort(np.argsort(-present, kind="stable")[:_SPARSE_FEATURES])].toarray()
+        return points.values[:, most_present(points.values, _SPARSE_FEATURES)].toarray()
     return points.X if points.has_coordinates and not _hides_clusters(points) else points.embedded().X
 
 

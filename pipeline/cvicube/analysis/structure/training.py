@@ -16,7 +16,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from cvicube.analysis.ranker.tasks import catalogue
+from cvicube.analysis.ranker.tasks import catalogue, whole_set
 from cvicube.analysis.structure import examples, judging, views
 from cvicube.analysis.structure.evidence import evidence
 from cvicube.analysis.structure.network import SHIPPED, Ensemble, shipped
@@ -66,7 +66,7 @@ def example(folder: Path, job: tuple[str, int]) -> dict[str, Any]:
     else:
         folds = _folds(folder)
         name = folds.index[number % len(folds)]
-        (X, classes), fold = examples.real_classes(rng, *_real(folder, name)), folds[name]
+        (X, classes), fold = examples.real_classes(rng, *whole_set(folder, name)), folds[name]
         if source == "twin":
             X, classes = examples.without_classes(rng, X[:, :1200]), None
     X = examples.as_prepared(rng, X)
@@ -126,7 +126,7 @@ def left_out_verdicts(folder: Path) -> pd.DataFrame:
     rows = {}
     for name in _folds(Path(folder)).index:
         with left_out(folder, name):
-            found = judging.verdict(Points(_real(Path(folder), name)[0]))
+            found = judging.verdict(Points(whole_set(Path(folder), name)[0]))
         rows[name] = {"pvalue": found.pvalue, "clustered": found.clustered}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("name")
 
@@ -144,12 +144,6 @@ def _folds(folder: Path) -> pd.Series:
     """Return each real set's fold. The sets of one study share a fold."""
     studies = catalogue(folder)["study"]
     return pd.Series(pd.factorize(studies)[0] % _FOLDS, studies.index)
-
-
-@cache
-def _real(folder: Path, name: str) -> tuple[Floats, Ints]:
-    with np.load(folder / f"{name}.npz") as arrays:
-        return arrays["X"], encode(arrays["label"])
 
 
 if __name__ == "__main__":

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from cvicube.core.arrays import Bools, Floats, Ints
+from cvicube.algorithms.panel.transforms import are_amounts, geometric_mean, greatest, or_one, skewed_amounts
+from cvicube.core.arrays import Floats, Ints
 from cvicube.geometry import Points
 
 MAX_AXES = 12
 _VARIABLE = 1000  # features kept of a wide table
 PROFILE_FROM = 30  # features, from which a row's level and noise can be told from its signal
-_SKEWED = 0.75
 _DOMINANT = 8.0  # times the standard deviation of the next feature
 _ISOLATED = 3.0  # times the usual distance to a near neighbour
 
@@ -29,7 +29,7 @@ def distinct_values(X: Floats) -> Ints:
 
 
 def most_variable(X: Floats, count: int = _VARIABLE) -> Ints | slice:
-    return slice(None) if X.shape[1] <= count else np.sort(np.argsort(-X.var(axis=0), kind="stable")[:count])
+    return slice(None) if X.shape[1] <= count else greatest(X.var(axis=0), count)
 
 
 def dominant(X: Floats) -> Ints:
@@ -42,7 +42,7 @@ def dominant(X: Floats) -> Ints:
 
 def standardiser(X: Floats) -> Callable[[Floats], Floats]:
     """Return the map that puts skewed amounts on a log scale, and gives the bulk of each feature a variance of 1."""
-    logged = _skewed_amounts(X)
+    logged = skewed_amounts(X)
     knees = _knee(X[:, logged], axis=0)
 
     def unskewed(rows: Floats) -> Floats:
@@ -53,7 +53,7 @@ def standardiser(X: Floats) -> Callable[[Floats], Floats]:
     Z = unskewed(X)
     ordered, tail = np.sort(Z, axis=0), len(Z) // 50
     bulk = Z.clip(ordered[tail], ordered[-1 - tail]).std(axis=0)
-    mean, spreads = Z.mean(axis=0), _or_one(np.maximum(bulk, 0.2 * Z.std(axis=0)))
+    mean, spreads = Z.mean(axis=0), or_one(np.maximum(bulk, 0.2 * Z.std(axis=0)))
     return lambda rows: (unskewed(rows) - mean) / spreads
 
 
@@ -62,7 +62,7 @@ def levels(X: Floats) -> Floats | None:
     if X.shape[1] < PROFILE_FROM:
         return None
     if are_amounts(X):
-        totals = _or_one(np.abs(X).sum(axis=1, keepdims=True))
+        totals = or_one(np.abs(X).sum(axis=1, keepdims=True))
         X = X * (np.median(totals) / totals)
         X = np.arcsinh(X / _knee(X[:: 1 + X.size // 200_000], axis=None))
     X = X[:, most_variable(X)]
@@ -91,7 +91,7 @@ def at_equal_noise(Z: Floats) -> Floats:
     """
     scores = principal_scores(Z, min(5, len(Z) // 8 + 1))
     noise = np.sqrt(np.maximum(np.square(Z).sum(axis=1) - np.square(scores).sum(axis=1), 0))
-    return Z / _or_one(np.maximum(noise, 0.3 * np.median(noise)))[:, None]
+    return Z / or_one(np.maximum(noise, 0.3 * np.median(noise)))[:, None]
 
 
 def inliers(scores: Floats) -> Ints:
@@ -116,22 +116,6 @@ def leading_axes(X: Floats) -> tuple[Ints, Floats]:
     return rows, principal_scores(scores[rows], axes_for(len(X)))
 
 
-def are_amounts(X: Floats) -> bool:
-    """Return whether the table's values, all taken together, are skewed and mostly positive."""
-    return bool(_skewed_amounts(X[:: 1 + X.size // 200_000].reshape(-1, 1))[0])
-
-
-def _skewed_amounts(X: Floats) -> Bools:
-    Z = X - X.mean(axis=0)
-    Z /= _or_one(Z.std(axis=0))
-    return ((Z * Z * Z).mean(axis=0) > _SKEWED) & ((X < 0).mean(axis=0) < 0.2)
-
-
 def _knee(X: Floats, axis: int | None) -> Floats:
-    """Return where arcsinh turns from a line to a logarithm: a third of the positive values' geometric mean."""
-    positive = X > 0
-    return np.exp(np.log(np.where(positive, X, 1.0)).sum(axis=axis) / _or_one(positive.sum(axis=axis))) / 3
-
-
-def _or_one(divisors: Floats) -> Floats:
-    return np.where(divisors > 0, divisors, 1.0)
+    """Return where arcsinh turns from a line to a logarithm."""
+    return geometric_mean(X, axis) / 3

@@ -26,6 +26,7 @@ def advise(
     """Recommend a clustering, and say how well it is likely to match the truth."""
     ks, table = None if k is None else values_of_k(k), run.read(labelings=labels or [])
     own = {name: name for name in algorithm or []} | table.labelings
+    run = run if algorithm else run.without_workers("they only run the algorithms that --algorithm adds")
     run.show(run.call(cvicube.advise, table, ks, own, ranker=ranker))
 
 

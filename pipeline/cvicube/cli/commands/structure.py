@@ -36,7 +36,11 @@ def test(
     ] = None,
 ) -> None:
     """Test whether the data holds more than one population."""
-    table = run.read([labels])
-    arguments = configured(algorithm, param), k, null and null.value, draws
-    options = {"statistic": statistic, "alternative": alternative, "box": box.value, "max_points": max_points}
-    run.show(run.call(cvicube.null_test, table, *arguments, labels=table.labels[labels] if labels else None, **options))
+    from cvicube.tools.structure.testing import POPULATION, null_for
+
+    table, name = run.read([labels]), null and null.value
+    named = {"algorithm": configured(algorithm, param), "k": k, "statistic": statistic, "alternative": alternative}
+    named["labels"] = table.labels[labels] if labels else None
+    if null_for(name, **named) == POPULATION:
+        run = run.without_workers("only a Monte Carlo test has draws to share")
+    run.show(run.call(cvicube.null_test, table, null=name, draws=draws, box=box.value, max_points=max_points, **named))

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from cvicube.core.arrays import Floats, Ints
+from cvicube.core.sampling import even_rows
 from cvicube.geometry import Agreement
 from cvicube.report import style
 from cvicube.report.figures.panels import grid_of
@@ -70,7 +71,7 @@ def _steps_drawn(counts: Ints, picked: int | None) -> list[int]:
     readable = np.flatnonzero(counts <= max(MAX_CLUSTERS, counts.min()))
     if len(readable) > MAX_STEPS:  # first leave out those that repeat the count before
         readable = readable[np.diff(counts[readable], prepend=0) != 0]
-    spread = readable[np.linspace(0, len(readable) - 1, MAX_STEPS).round().astype(int)].tolist()
+    spread = readable[even_rows(len(readable), MAX_STEPS)].tolist()
     return sorted({*spread, spread[0] if picked is None else picked}, reverse=bool(counts[0] > counts[-1]))
 
 

@@ -6,19 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
-from cvicube.algorithms import Algorithm
-from cvicube.algorithms.panel import members
-from cvicube.algorithms.panel.extension import SAMPLE, extend, sample_of
-from cvicube.algorithms.panel.members import PANEL, TOPS, up_to
+from cvicube.algorithms.panel.extension import SAMPLE, extend, panel_rows
+from cvicube.algorithms.panel.members import PANEL, TOPS, members, panel_labels, up_to
 from cvicube.algorithms.panel.spaces import space
 from cvicube.analysis.ranker import Ranker, shipped
 from cvicube.analysis.ranker.ranking import Ranked, rank
 from cvicube.analysis.structure import verdict
-from cvicube.analysis.table import fixed, tabulate
-from cvicube.core.seeds import RandomState, seed_for
-from cvicube.geometry import Splits
+from cvicube.core.arrays import Ints
+from cvicube.core.seeds import RandomState
+from cvicube.execution import spread
+from cvicube.geometry import Points, encode
 from cvicube.report.plain import describe_sizes
 from cvicube.tools.advice.clustering import Clustering
 from cvicube.tools.advice.own import by_name, is_algorithm, own_labelings
@@ -84,26 +82,24 @@ def advise(
     request = Request("advise", arguments, MIN_POINTS, [one for one in given.values() if not is_algorithm(one)])
     request.options |= {"candidates": list(given) or None, "ranker": ranker and str(ranker)}
     judge = ranker if isinstance(ranker, Ranker) else Ranker.load(Path(ranker)) if ranker else shipped()
-    points, notes, structure = request.data().points, request.notes, verdict(request.points)
+    points, notes, structure = request.points, request.notes, verdict(request.points)
     ks = None if k is None else request.values_of_k(k, least=2, most=MAX_K)
-    sample, rows = sample_of(points)
-    if sample.identical:
-        raise ValueError("nearly all points are equal, so there is nothing to cluster")
-    data = Splits(sample, seed_for(request.seed))
+    data = request.part(rows := panel_rows(points.n))
+    sample = data.points
     own = own_labelings(given, request, data, ks or list(up_to(TOPS[0], sample.n)), client)
-    entered = [fixed(name, labels[rows] if len(labels) == points.n else labels) for name, labels in own]
-    table, ranked = _compete(data, entered, ks, judge, may_grow=ks is None and structure.clustered)
+    entered = [(name, encode(labels[rows] if len(labels) == points.n else labels)) for name, labels in own]
+    found, ranked = _compete(sample, entered, ks, judge, may_grow=ks is None and structure.clustered)
     ranking = _eligible(ranked.frame, len(own), ks)
 
     def clustering(row: int, role: str) -> Clustering:
         name, expected, low, high, is_own = ranking.loc[row, ["name", "expected_ari", "low", "high", "own"]]
-        labels, where = (own[row][1], "given") if is_own else (table["labels"][row].to_numpy(), PANEL[name][1])
+        labels, where = (own[row][1], "given") if is_own else (found[row], PANEL[name][1])
         if len(labels) < points.n:
             labels = extend(points, rows, labels, space(sample, where))
         role = role if structure.clustered else "runner-up"
         return Clustering(name, labels, float(expected), (float(low), float(high)), where, role)
 
-    best = [clustering(*one) for one in shortlist(ranking, table["labels"].to_numpy(), ranked.features).items()]
+    best = [clustering(*one) for one in shortlist(ranking, found, ranked.features).items()]
     pick = best.pop(0) if structure.clustered else Clustering("no clusters", np.zeros(points.n, np.int64))
     unfamiliar = judge.is_unfamiliar(ranked.features.loc[ranked.frame.index[0]].to_numpy())
     if sample.n < points.n:
@@ -120,22 +116,25 @@ def advise(
     if pick.lopsided:
         notes.append(describe_sizes(pick.labels))
     ranking = ranking.rename_axis("row").reset_index().set_index("rank")
-    return Advice(request, table, structure, pick, best[:RUNNERS_UP], unfamiliar, ranking, rows)
+    return Advice(request, found, structure, pick, best[:RUNNERS_UP], unfamiliar, ranking, rows)
 
 
 def _compete(
-    data: Splits, own: list[Algorithm], ks: list[int] | None, ranker: Ranker, may_grow: bool
-) -> tuple[xr.Dataset, Ranked]:
-    """The user's candidates come first, so that they keep their names where the panel finds the same.
+    points: Points, own: list[tuple[str, Ints]], ks: list[int] | None, ranker: Ranker, may_grow: bool
+) -> tuple[Ints, Ranked]:
+    """Return each candidate's labels, and their ranking.
 
+    The user's candidates come first, so that they keep their names where the panel finds the same.
     The panel always runs at the usual k as well, because the ranker learned to judge a candidate among those.
     """
     for top in TOPS:
-        table = tabulate(data, own + members.candidates({*(ks or []), *up_to(top, data.points.n)}), [])
-        ranked = rank(data.points, table, ranker)
-        if not may_grow or ranked.frame["k"].iloc[0] < top - _NEAR_THE_TOP or top >= data.points.n // 2:
+        panel = sorted(members({*(ks or []), *up_to(top, points.n)}))
+        found = spread(lambda member: panel_labels(points, *member), panel, label="clustering")
+        labels = np.array([*(its for _, its in own), *found])
+        ranked = rank(points, [name for name, _ in (*own, *panel)], labels, ranker)
+        if not may_grow or ranked.frame["k"].iloc[0] < top - _NEAR_THE_TOP or top >= points.n // 2:
             break
-    return table, ranked
+    return labels, ranked
 
 
 def _eligible(frame: pd.DataFrame, own: int, ks: list[int] | None) -> pd.DataFrame:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from cvicube.algorithms import Algorithm, algorithm
-from cvicube.analysis.table import all_fitted, tabulate
 from cvicube.core.arrays import Ints
 from cvicube.geometry import Splits
 from cvicube.tools.contract import Request
@@ -43,6 +42,8 @@ def own_labelings(
     found, labelings = [], iter(request.labels)
     for name, one in given.items():
         if is_algorithm(one):
+            from cvicube.analysis.table import all_fitted, tabulate  # it loads xarray
+
             table = all_fitted(tabulate(sample, request.candidates(one, ks), [], client, name))
             found += [(name, labels) for labels in table["labels"].to_numpy()]
         else:

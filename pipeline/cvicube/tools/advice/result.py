@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from cvicube.algorithms.panel.extension import extend
 from cvicube.algorithms.panel.members import PANEL
@@ -17,6 +16,7 @@ from cvicube.analysis.consensus.partition import ConsensusTree
 from cvicube.analysis.structure import Verdict
 from cvicube.core.arrays import Ints
 from cvicube.core.counts import whole_number
+from cvicube.core.sampling import even_rows
 from cvicube.geometry import Points
 from cvicube.geometry.consensus import CoClustering
 from cvicube.report import plain
@@ -54,13 +54,15 @@ class Advice(Result):
         Up to three more that differ from the pick and from each other, led by those two.
     ranking : DataFrame
         Every candidate, best first. Those that found the same clustering share a rank.
+    best_by_k : DataFrame
+        The first of those at each k.
     structure : Verdict
         The `pvalue` and `evidence` of there being more than one population, as `null_test` gives them.
     unfamiliar : bool
         Whether the data is unlike anything in training.
     """
 
-    candidates: xr.Dataset  # with the labels of the rows that were ranked
+    labelings: Ints  # by candidate and ranked row
     structure: Verdict
     pick: Clustering
     runners_up: list[Clustering]
@@ -111,15 +113,19 @@ class Advice(Result):
     def finer(self) -> Clustering | None:
         return next((one for one in self.runners_up if one.role == "finer"), None)
 
+    @property
+    def best_by_k(self) -> pd.DataFrame:
+        return self.ranking.drop_duplicates("k").set_index("k").sort_index()
+
     def labels_at(self, k: int) -> Ints:
         """Return each row's label in the best candidate with k clusters."""
         if whole_number("k", k, 1) in (1, self.k):
             return self.labels.copy() if k > 1 else np.zeros_like(self.labels)
-        if k not in self._best_by_k.index:
-            raise ValueError(f"no candidate has k = {k}; there are some at k = {plain.in_words(self._best_by_k.index)}")
-        name, row, own = self._best_by_k.loc[k, ["name", "row", "own"]]
+        if k not in self.best_by_k.index:
+            raise ValueError(f"no candidate has k = {k}; there are some at k = {plain.in_words(self.best_by_k.index)}")
+        name, row, own = self.best_by_k.loc[k, ["name", "row", "own"]]
         where = space(self._sample, "given" if own else PANEL[name][1])
-        return extend(self.request.points, self.rows, self.candidates["labels"][row].to_numpy(), where)
+        return extend(self.request.points, self.rows, self.labelings[row], where)
 
     @property
     def verdict(self) -> str:
@@ -184,7 +190,7 @@ class Advice(Result):
             title = f"k = {one.k}\n{one.name}\n{expected}" if one.k > 1 else "no evidence of clusters"
             return Panel(f"{one.role.capitalize()}: {title}", drawn.X[:, :2], one.labels[self.rows], not is_flat)
 
-        return advice([panel(one) for one in (self.pick, *self.runners_up)], self._best_by_k, self.k, ax)
+        return advice([panel(one) for one in (self.pick, *self.runners_up)], self.best_by_k, self.k, ax)
 
     def figures(self) -> dict[str, Callable[["Axes"], object]]:
         caption = "How often the best candidates put each two points together. The frames are the pick's clusters."
@@ -200,11 +206,8 @@ class Advice(Result):
         from cvicube.report.figures.consensus import heatmap
 
         best = self.ranking["row"][~self.ranking.index.duplicated()].to_numpy()[:_IN_CONSENSUS]
-        drawn = np.linspace(0, len(self.rows) - 1, min(len(self.rows), _DRAWN)).round().astype(int)
-        counts, labels = (
-            CoClustering(self.candidates["labels"].to_numpy()[best][:, drawn]),
-            self.labels[self.rows[drawn]],
-        )
+        drawn = even_rows(len(self.rows), _DRAWN)
+        counts, labels = CoClustering(self.labelings[best][:, drawn]), self.labels[self.rows[drawn]]
         order = ConsensusTree(counts, np.arange(len(drawn))).ordered(labels)
         title = f"Consensus of the best {len(best)} candidates"
         return heatmap(counts.between(order, order), labels[order], title, ax, among="candidates")
@@ -212,10 +215,6 @@ class Advice(Result):
     @property
     def _sample(self) -> Points:
         return self.request.points.subset(self.rows)
-
-    @property
-    def _best_by_k(self) -> pd.DataFrame:
-        return self.ranking.drop_duplicates("k").set_index("k").sort_index()
 
     @property
     def _own(self) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from cvicube.algorithms import algorithm
 from cvicube.algorithms.panel.members import USUAL_K
 from cvicube.algorithms.rotation import compact
 from cvicube.analysis.bootstrap import MIN_REALIZATIONS
-from cvicube.analysis.structure import verdict
+from cvicube.analysis.structure.table import sampled_rows
 from cvicube.analysis.table import tabulate, undefined
 from cvicube.core.component import as_list
 from cvicube.core.counts import whole_number
@@ -103,8 +103,8 @@ def calibrate(
     if len(candidates) < 2:
         raise ValueError(f"{candidates[0].name} is the only candidate; give more algorithms or more values of k")
 
-    sample, rows = request.sample(SAMPLE)
-    advice = advise(points if len(rows) == points.n else sample.points, ks, random_state=seed)
+    sample = request.part(rows := sampled_rows(points.n))  # the verdict's own rows, so that every tool agrees on it
+    advice = advise(sample.points, ks, random_state=seed)
     # With so many features, the usual candidates and indices see only distances, which the principal axes keep.
     turned = algorithms is None and indices is None and points.metric == "euclidean" and points.d >= size
     data = compact(sample, candidates[0]) if turned else sample
@@ -117,7 +117,7 @@ def calibrate(
     )
     study = Study(models, candidates, usable, realizations=realizations, seed=seed % 2**63, name="calibration")
 
-    if not verdict(points).clustered:
+    if not advice.has_clusters:
         request.notes.insert(
             0, "There is no evidence of clusters. The ranking holds only if there are some all the same."
         )
@@ -126,7 +126,7 @@ def calibrate(
         request.notes.append(f"{name} could not cluster the data itself: {why}.")
     if len(rows) < points.n:
         request.notes.append(
-            f"The models and picks rest on {SAMPLE:,} of the {points.n:,} rows. Every row has a label."
+            f"The models and picks rest on {len(rows):,} of the {points.n:,} rows. Every row has a label."
         )
     return Calibration(request, table, rows, study, run(study, client=client), about)
 

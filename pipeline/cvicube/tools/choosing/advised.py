@@ -24,7 +24,7 @@ class AdvisedChoice(Choice):
     @staticmethod
     def led(advice: Advice, curves: dict[str, Curve]) -> dict[str, Curve]:
         """Return the curves, led by the expected ARI of the best candidate at each k."""
-        ranker = Curve(_best_by_k(advice)["expected_ari"], "ranker", Pick(advice.k), tuple(advice.undecided))
+        ranker = Curve(advice.best_by_k["expected_ari"], "ranker", Pick(advice.k), tuple(advice.undecided))
         return {ADVISE: ranker} | curves
 
     @property
@@ -65,7 +65,7 @@ class AdvisedChoice(Choice):
 
     def _by_k(self) -> pd.DataFrame:
         """Only the best few k, and those that several indices pick."""
-        best, votes = _best_by_k(self.advice), self._votes()
+        best, votes = self.advice.best_by_k, self._votes()
         leading, popular = best["score"].nlargest(3).index, votes.index[votes["indices"] > 2]
         shown = sorted({self.advice.k, *self.undecided, *leading, *popular})
         table = best[["name", "expected_ari"]].set_axis(["best candidate", plain.EXPECTED_ARI], axis=1).reindex(shown)
@@ -73,10 +73,6 @@ class AdvisedChoice(Choice):
         return table.assign(**{"": ["picked" * (k == self.k) for k in shown]})
 
     def _headline_curve(self) -> pd.DataFrame:
-        best = _best_by_k(self.advice)[["expected_ari", "low", "high"]]
+        best = self.advice.best_by_k[["expected_ari", "low", "high"]]
         best = best.rename(columns={"expected_ari": plain.EXPECTED_ARI})
         return best.rename_axis(columns="80% interval")
-
-
-def _best_by_k(advice: Advice) -> pd.DataFrame:
-    return advice.ranking.drop_duplicates("k").set_index("k").sort_index()

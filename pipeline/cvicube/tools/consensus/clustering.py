@@ -9,10 +9,9 @@ import numpy as np
 from cvicube.algorithms import Algorithm
 from cvicube.analysis.consensus import judging
 from cvicube.analysis.consensus.partition import ConsensusTree
-from cvicube.analysis.consensus.scheme import Scheme, drawn
+from cvicube.analysis.consensus.scheme import Scheme, check_room, drawn
 from cvicube.core.counts import whole_number
 from cvicube.core.seeds import RandomState, rng_for
-from cvicube.core.status import as_undefined
 from cvicube.geometry.consensus import CoClustering
 from cvicube.tools.consensus.result import Consensus
 from cvicube.tools.contract import Request
@@ -20,7 +19,6 @@ from cvicube.tools.contract import Request
 if TYPE_CHECKING:
     from distributed import Client
 
-MAX_LABELS = 500_000_000  # for all points, resamples and k: 1 GB
 JUDGED_POINTS = 1_000
 _LEAST_REFERENCES = 19  # with fewer, no p-value can reach 0.05
 
@@ -94,17 +92,10 @@ def consensus(
     smallest = min(drawn(points.n, _share("share", share)), drawn(len(judged), judging.SHARE))
     ks = _values_of_k(request, clusterer, k, smallest)
     scheme = Scheme(clusterer, ks, whole_number("resamples", resamples, 2, 10_000), share, feature_share, request.seed)
-    if (labels := len(ks) * resamples * points.n) > MAX_LABELS:
-        raise ValueError(f"that is {labels:,} labels to keep, and the limit is {MAX_LABELS:,}; lower resamples or k")
+    check_room(len(ks) * resamples * points.n, "resamples or k")
 
-    try:
-        found = scheme.run(points, client)
-        sample = points if len(judged) == points.n else points.subset(judged)
-        judgement = judging.judge(sample, scheme, references, client) if references else None
-    except (OSError, MemoryError):
-        raise
-    except Exception as problem:
-        raise ValueError(f"{clusterer.name} cannot cluster the resamples: {as_undefined('it', problem)}") from problem
+    found, sample = scheme.run(points, client), points if len(judged) == points.n else points.subset(judged)
+    judgement = judging.judge(sample, scheme, references, client) if references else None
     # An algorithm that takes no k has one matrix, under the number of clusters that it usually finds.
     names = [one or int(np.median(found[0].max(axis=1))) + 1 for one in ks]
     trees = {name: ConsensusTree(CoClustering(its), anchors) for name, its in zip(names, found, strict=True)}

@@ -13,6 +13,7 @@ from cvicube.analysis.consensus.scheme import Scheme
 from cvicube.analysis.structure.merging import ONE_POPULATION
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.caching import cached
+from cvicube.core.sampling import even_rows
 from cvicube.geometry import Points
 from cvicube.geometry.consensus import STEPS
 from cvicube.geometry.points import MAX_MATRIX_POINTS
@@ -180,7 +181,7 @@ class Consensus(Result):
         k = int(self.table["instability"].idxmin()) if rejected else k
         tree, labels = self._tree(k), self.labels if k is None else self.labels_at(k)
         rows = tree.ordered(labels)
-        rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _DRAWN)).round().astype(int)]
+        rows = rows[even_rows(len(rows), _DRAWN)]
         title = f"Consensus at k = {k or self._chosen}" + ", which is not supported" * rejected
         title += f"\n{len(rows):,} of {self.points.n:,} points" * (len(rows) < self.points.n)
         return heatmap(tree.counts.between(rows, rows), labels[rows], title, ax)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from cvicube.analysis.consensus.scheme import check_room
 from cvicube.analysis.structure import verdict
 from cvicube.analysis.structure.merging import Merger, Rule
 from cvicube.core.arrays import Floats
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
     from distributed import Client
 
 MAX_CLUSTERS = 300
-MAX_LABELS = 500_000_000  # for all points and resamples: 1 GB
 _ALL_SILHOUETTES, _SOME_SILHOUETTES = 250_000, 20_000  # points
 
 
@@ -144,8 +144,7 @@ def _check_sizes(sizes: list[int], resamples: int) -> None:
         raise ValueError(f"the labels give {k:,} clusters for {n:,} points, all too small to judge; are they ids?")
     if k > MAX_CLUSTERS:
         raise ValueError(f"diagnose takes at most {MAX_CLUSTERS} clusters, and the labels give {k:,}")
-    if n * resamples > MAX_LABELS:
-        raise ValueError(f"that is {n * resamples:,} labels to keep, and the limit is {MAX_LABELS:,}; lower resamples")
+    check_room(n * resamples, "resamples")
 
 
 def _silhouettes(whole: Partition, request: Request) -> tuple[Floats, Floats]:

@@ -10,7 +10,6 @@ from cvicube.algorithms import Algorithm, algorithm, expand
 from cvicube.analysis.consensus.scheme import Scheme
 from cvicube.core.arrays import Ints
 from cvicube.core.seeds import rng_for
-from cvicube.core.status import as_undefined
 from cvicube.execution.spreading import spread
 from cvicube.geometry import Agreement, Partition, Points, encode
 from cvicube.geometry.bootstrap import Stability, bootstrap_rows
@@ -52,18 +51,12 @@ class _Resampler:
         """Return each point's label, or -1 if it was not drawn."""
         rows = self.rows(resample) if rows is None else rows
         scheme = Scheme(self.algorithm, [min(self.algorithm.k or self.k, len(rows))], 1, 1.0, 1.0, self.seed)
-        try:
-            if self.size is None:
-                return scheme.labels(self.points, rows[None], first=resample)[0, 0]
-            # A sample is clustered as a data set of its own, or the distances of all the points might be kept.
-            found = np.full(self.points.n, -1, np.int16)
-            found[rows] = scheme.labels(self.points.subset(rows), np.arange(len(rows))[None], first=resample)
-            return found
-        except (OSError, MemoryError):
-            raise
-        except Exception as problem:
-            name = self.algorithm.name
-            raise ValueError(f"{name} cannot cluster the resamples: {as_undefined('it', problem)}") from problem
+        if self.size is None:
+            return scheme.labels(self.points, rows[None], first=resample)[0, 0]
+        # A sample is clustered as a data set of its own, or the distances of all the points might be kept.
+        found = np.full(self.points.n, -1, np.int16)
+        found[rows] = scheme.labels(self.points.subset(rows), np.arange(len(rows))[None], first=resample)
+        return found
 
     def agreement(self, labels: Ints) -> float:
         rows = np.arange(self.points.n) if self.size is None else self.rows(0)

@@ -103,12 +103,8 @@ def null_test(
     request = Request("null_test", locals(), min_points=4, labels=[labels])
     seed, everything, notes = request.seed, request.points, request.notes
     draws, sides = whole_number("draws", draws, 1), one_of("box", box, get_args(Box))
-    named = {"algorithm": algorithm, "k": k, "labels": labels, "statistic": statistic, "alternative": alternative}
-    given = [name for name, value in named.items() if value is not None]
-    name = one_of("null", null or ("gaussian" if given else POPULATION), [POPULATION, *HYPOTHESES])
+    name = null_for(null, algorithm=algorithm, k=k, labels=labels, statistic=statistic, alternative=alternative)
     if name == POPULATION:
-        if given:
-            raise ValueError(f"the population null has its own statistic, at every k, so it takes no {given[0]}")
         return _one_population(request, max_points)
     hypothesis = HYPOTHESES[name]
     _check_suits(hypothesis.name, everything, labels)
@@ -189,6 +185,15 @@ def hopkins(
     0.05
     """
     return null_test(X, null=null, draws=draws, random_state=random_state, statistic=HOPKINS.name, **options)
+
+
+def null_for(null: str | None, **monte_carlo_options: Any) -> str:
+    """Return the hypothesis that was named, or else the one that the other options imply."""
+    given = [name for name, value in monte_carlo_options.items() if value is not None]
+    name = one_of("null", null or ("gaussian" if given else POPULATION), [POPULATION, *HYPOTHESES])
+    if name == POPULATION and given:
+        raise ValueError(f"the population null has its own statistic, at every k, so it takes no {given[0]}")
+    return name
 
 
 def _one_population(request: Request, max_points: int | None) -> NullTest:

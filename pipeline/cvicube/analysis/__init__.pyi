@@ -1,0 +1,14 @@
+from .correlations import correlation as correlation
+from .correlations import kendall as kendall
+from .correlations import kendall_details as kendall_details
+from .correlations import noise_baseline as noise_baseline
+from .friedman import mean_ranks as mean_ranks
+from .friedman import post_hoc as post_hoc
+from .picks import picked_k as picked_k
+from .picks import random_regret as random_regret
+from .picks import regret as regret
+from .questions import QUESTIONS as QUESTIONS
+from .rankings import difference as difference
+from .rankings import mean_error as mean_error
+from .rankings import ranking as ranking
+from .rankings import summary as summary
