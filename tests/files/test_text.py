@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cvicube.files import read_table
-from cvicube.files.text import PIECE
 
+PIECE = 2**17 - 1  # the rows in the first piece that pandas parses of a table of three columns
 CLEAN = "id,x,y,group\na,0.5,1200.25,u\nb,1.5,-3.5,u\nc,10.25,4.75,v\nd,11.5,2500.5,v\n"
 VALUES = [[0.5, 1200.25], [1.5, -3.5], [10.25, 4.75], [11.5, 2500.5]]
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
@@ -36,6 +36,8 @@ SAVED_AGAIN = {
     "aligned": "  " + CLEAN.replace(",", "   "),
     "padded": CLEAN.replace(",", " , "),
     "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "CRLF without a last end": CLEAN.replace("\n", ",\r\n\r\n").strip(),
+    "mixed ends": CLEAN.replace("\n", "\r\n", 2),
     "CR": CLEAN.replace("\n", "\r"),
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n  \n,,,\n"),
     "title": "Plots, as measured in 2024\n\n" + CLEAN,
@@ -180,5 +182,8 @@ def test_a_tall_table_reads_as_one_whatever_falls_at_a_cut(read):
     for changes in [{}, {PIECE - 1: f'{PIECE - 1}.5,007,"two\nlines"'}, {PIECE: f"\n# aside\n{PIECE}.5,007,ok, "}]:
         assert tall(changes).data["x"].tolist() == [i + 0.5 for i in range(PIECE + 20)]
     assert set(tall({PIECE + 5: "1.5,B,ok"}).labels["2"]) == {"007", "B"}
-    with pytest.raises(ValueError, match=f"line {PIECE + 2}: 4 cells where other rows have 3"):
-        tall({PIECE: "1,5,007,ok"})
+    for long in ["1,5,007,ok", "1,5,007,ok,ok"]:
+        with pytest.raises(ValueError, match=f"line {PIECE + 2}: [45] cells where other rows have 3"):
+            tall({PIECE: long})
+    with pytest.raises(ValueError, match=f"line {PIECE + 7} .*'oops' is not a number"):
+        tall({PIECE + 5: "oops,007,ok"})

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from math import nan
 from unicodedata import normalize
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 _SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"}
 MISSING = {"", "?", "NA", "na", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "-nan", "null", "NULL"} | _SPREADSHEET_ERRORS
@@ -39,6 +42,14 @@ def number(cell: object, decimal: str | None) -> float | None:
     if decimal is None:  # then a comma could mark decimals or thousands
         return None if "," in text else number(text, ".")
     return float(text.translate(_DIGITS[decimal])) if _NUMBER[decimal].fullmatch(text) else None
+
+
+def plain_numbers(column: pd.Series) -> pd.Series:
+    """Return the cells as numbers, with NaN for any that is not plainly one."""
+    if isinstance(column.dtype, pd.StringDtype) and not column.hasnans:
+        with suppress(pa.ArrowInvalid):  # for whole numbers, such as ids, this is fifty times as quick
+            return pd.Series(pa.array(column).cast(pa.int64()).to_numpy(), column.index, name=column.name)
+    return pd.to_numeric(column, errors="coerce")
 
 
 def number_like(cell: str) -> bool:
@@ -82,8 +93,10 @@ def names(column: pd.Series) -> pd.Index:
     """Return the name in each cell."""
     if column.dtype.kind in "iu" and not column.hasnans:
         return pd.Index(column).astype(str)
-    if isinstance(column.dtype, pd.StringDtype) and not (column.hasnans or column.str.contains("[^!-&(-~]").any()):
-        return pd.Index(column)  # printable ASCII, with no space or apostrophe
+    if isinstance(column.dtype, pd.StringDtype) and not column.hasnans:
+        text = pc.ascii_trim_whitespace(pa.array(column))
+        if pc.all(pc.and_not(pc.string_is_ascii(text), pc.starts_with(text, "'"))).as_py():
+            return pd.Index(pd.array(text, column.dtype), name=column.name)
     return pd.Index([name(cell) for cell in column.tolist()], name=column.name, dtype=str)
 
 

@@ -44,7 +44,7 @@ class Key:
         """The values as numbers, so that 007 meets 7 and 7.0, unless that would merge two of them."""
         if pd.to_numeric(self.column.head(), errors="coerce").isna().all():
             return None
-        numbers = pd.Index(pd.to_numeric(self.column, errors="coerce"))
+        numbers = pd.Index(cells.plain_numbers(self.column))
         return numbers if numbers.dtype.kind in "iuf" and numbers.nunique() == self.column.nunique() else None
 
     @cached_property

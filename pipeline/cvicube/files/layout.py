@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from cvicube.files.cells import MISSING, mostly_numbers, number, number_like
-from cvicube.files.names import may_name_a_summary, names_a_summary, names_ids, names_labels
+from cvicube.files.names import may_name_a_summary, names_a_summary, names_ids_or_labels
 from cvicube.files.sheet import Hints
 
 SPACES = " "
@@ -19,7 +19,7 @@ _INTEGER = re.compile(r"-?\d+")
 
 def split(line: str, separator: str) -> list[str]:
     if separator == SPACES:
-        line = re.sub(r"[ \t]+", " ", line.strip())
+        line = " ".join(filter(None, line.strip().replace("\t", " ").split(" ")))
     if '"' in line and separator in line:
         try:
             return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
@@ -39,7 +39,7 @@ def find_separator(lines: Sequence[str], hints: Hints) -> str:
     lines = [*lines[:8], *spread(lines[8:], 8)] if len(lines[-1]) > 10_000 else lines
     first, body = lines[0], lines[len(lines) // 2 :]
     one_name = re.fullmatch(r"[^,;\t|\d][^,;\t|]*", first)
-    if one_name and all(not _is_word(line.strip()) and " " not in line.strip() for line in lines[1:]):
+    if one_name and all(not is_word(line.strip()) and " " not in line.strip() for line in lines[1:]):
         return "\t"  # one column, in which any comma is a decimal mark
 
     def merit(separator: str) -> tuple[float, ...]:
@@ -54,7 +54,8 @@ def find_separator(lines: Sequence[str], hints: Hints) -> str:
                 return (0, 0, 0)  # "T cell" is one label, not an id and a label
         seen = [cell.strip() for row in rows for cell in row[:50]]
         numbers = sum(map(number_like, seen))
-        return sum(len(split(line, separator)) == width for line in lines), numbers, numbers / len(seen)
+        rows += [split(line, separator) for line in lines[: len(lines) // 2]]
+        return sum(len(row) == width for row in rows), numbers, numbers / len(seen)
 
     return max(SEPARATORS, key=merit)
 
@@ -145,7 +146,7 @@ class RowPattern:
         if not self.numeric:
             return _filled(row) >= self.filled
         values = self._numeric_cells(row)
-        numbers, words = sum(map(number_like, values)), sum(map(_is_word, values))
+        numbers, words = sum(map(number_like, values)), sum(map(is_word, values))
         real = any(number_like(cell) and not _INTEGER.fullmatch(cell) for cell in values)
         fits = len(row) >= self.filled and (self.separator != SPACES or len(row) == self.width)
         return fits and (numbers > words or (real and numbers == words) or (not words and any(values)))
@@ -154,16 +155,16 @@ class RowPattern:
         """Whether a line above the data could be its header."""
         if self.separator == SPACES or comment:
             return len(row) == self.width or (not comment and self.lacks_corner(row))
-        words = sum(map(_is_word, row))
+        words = sum(map(is_word, row))
         return words >= min(self.filled, 2) or self.lacks_corner(row) or _filled(row) >= self.filled
 
     def _variety(self, row: list[str]) -> float:
         corner = not row[0] or self.lacks_corner(row)
-        names = {cell for cell in row[:50] if _is_word(cell) and not _SPOILT_VALUE.search(cell)}
+        names = {cell for cell in row[:50] if is_word(cell) and not _SPOILT_VALUE.search(cell)}
         return min(len(names) + corner / 2, self.filled)
 
     def _is_units(self, row: list[str]) -> bool:
-        words = [j for j, cell in enumerate(row) if _is_word(cell)]
+        words = [j for j, cell in enumerate(row) if is_word(cell)]
         bracketed = all(row[j][0] in "([" for j in words)
         aligned = len(self.numeric) > 1 and all(j in self.numeric or j not in self.seen for j in words)
         return bool(words) and not any(map(number_like, row)) and (bracketed or aligned)
@@ -171,7 +172,7 @@ class RowPattern:
     def _names_a_role(self, row: list[str]) -> bool:
         below = {cell.strip() for other in self.body if other != row for cell in other[:50]}
         named = [row[j] for j in self.seen if j < len(row) and not re.search(r"\d$", row[j]) and row[j] not in below]
-        return any(names_ids(cell) or names_labels(cell) for cell in named if cell.lower() not in ("no", "case"))
+        return any(names_ids_or_labels(cell) for cell in named if cell.lower() not in ("no", "case"))
 
     def _is_header(self, row: list[str], alone: bool) -> bool:
         """Whether a row that could be data holds names: times, years, or the 0, 1, 2 that pandas writes."""
@@ -182,7 +183,7 @@ class RowPattern:
         values, below = self._numeric_cells(row), [self._numeric_cells(other) for other in self.body if other != row]
         if alone and len(values) >= 8 and _rises(values) and below and not any(map(_rises, below)):
             return True  # wavelengths, say
-        if not alone or len(values) < 2 or not all(_INTEGER.fullmatch(cell) or _is_word(cell) for cell in values):
+        if not alone or len(values) < 2 or not all(_INTEGER.fullmatch(cell) or is_word(cell) for cell in values):
             return False
         steps = _steps(values)
         real = sum(not _INTEGER.fullmatch(cell.strip()) for other in below for cell in other)
@@ -192,7 +193,7 @@ class RowPattern:
         return even and all(len(_steps(other)) != 1 for other in below)
 
 
-def _is_word(cell: str) -> bool:
+def is_word(cell: str) -> bool:
     return cell not in MISSING and not number_like(cell)
 
 

@@ -23,7 +23,7 @@ class Lines(Sequence[str]):
     source: str
     utf8: bytes
     starts: Ints
-    stops: Ints  # where each line's newline is
+    stops: Ints  # where each line's end is
     numbers: Ints
 
     @classmethod
@@ -45,14 +45,13 @@ class Lines(Sequence[str]):
 
     @classmethod
     def of(cls, source: str, utf8: bytes) -> "Lines":
-        if b"\r" in utf8:
-            utf8 = utf8.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         if not utf8.endswith(b"\n"):
-            utf8 += b"\n"
-        codes = np.frombuffer(utf8, np.uint8)
-        pieces = range(0, len(codes), _PIECE)
-        edges = np.concatenate([[-1], *(at + np.flatnonzero(codes[at : at + _PIECE] == ord("\n")) for at in pieces)])
-        lines = cls(source, utf8, edges[:-1] + 1, edges[1:], np.arange(1, len(edges)))
+            utf8 += b"\r\n" if b"\r\n" in utf8[:_PIECE] else b"\n"
+        newlines, returns = _places(utf8, b"\n"), _places(utf8, b"\r")
+        if len(returns) and not np.array_equal(returns + 1, newlines):  # the usual ends of Windows need no copy
+            return cls.of(source, utf8.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+        starts, stops = np.append(0, newlines[:-1] + 1), returns if len(returns) else newlines
+        lines = cls(source, utf8, starts, stops, np.arange(1, len(starts) + 1))
         filler = ~lines.have(-1, digits)
         for place in (0, 1):  # a glance clears most lines
             filler[filler] = ~lines.where(filler).have(place, ascii_letters + digits)
@@ -89,18 +88,36 @@ class Lines(Sequence[str]):
     def have(self, place: int, characters: str) -> Bools:
         """Whether each line has one of these ASCII characters as its byte at `place`, or as its last for -1."""
         at = self.stops - 1 if place == -1 else np.minimum(self.starts + place, self.stops)
-        return np.isin(np.arange(256), list(characters.encode()))[np.frombuffer(self.utf8, np.uint8)[at]]
+        wanted = np.zeros(256, bool)
+        wanted[list(characters.encode())] = True
+        return wanted.take(np.frombuffer(self.utf8, np.uint8).take(at))
 
-    def blocks(self, padding: str) -> Iterator[bytes]:
+    def start_with(self, prefix: str) -> Bools:
+        """Whether each line begins with these ASCII characters."""
+        found = self.have(0, prefix[0])
+        for place, character in enumerate(prefix[1:], 1):
+            found[found] = self[found].have(place, character)
+        return found
+
+    def blocks(self, padding: str) -> Iterator[memoryview]:
         """Yield the text, many lines at a time, without the padding at the end of any line."""
         last = self.have(-1, padding)
         last[:-1] |= np.diff(self.numbers) > 1
-        last[::1000] = last[-1] = True
-        runs = zip(self.starts[np.roll(last, 1)].data, self.stops[last].data, strict=True)
-        return (self.utf8[start:stop].rstrip(padding.encode()) for start, stop in runs)
+        last[-1] = True
+        text, spare = memoryview(self.utf8), padding.encode()
+        runs = zip(self.starts[np.roll(last, 1)].data, self.starts[last].data, self.stops[last].data, strict=True)
+        return (text[start : final + len(self.utf8[final:stop].rstrip(spare))] for start, final, stop in runs)
 
     def error(self, position: int, cause: str) -> ValueError:
         return ValueError(f"{self.source}, line {self.numbers[position]}: {cause}")
+
+
+def _places(text: bytes, character: bytes) -> Ints:
+    codes = np.frombuffer(text, np.uint8)
+    pieces = range(0, len(codes), _PIECE) if character in text else ()
+    return np.concatenate(
+        [np.arange(0), *(at + np.flatnonzero(codes[at : at + _PIECE] == character[0]) for at in pieces)]
+    )
 
 
 def _not_text(source: str, content: bytes, at: int, encoding: str | None) -> ValueError:

@@ -29,11 +29,12 @@ _LABEL = re.compile(
     r"|outcome|(cell[\W_]?|sub)?type|(y_)?(true|pred)|predicted|prediction|assignment|membership|batch|condition"
 )
 _MAYBE_LABEL = re.compile(
-    r"(?i)(?!.*(size|count|rank|mass|score|dist|prob))((.*[\W_])?(true|pred)?(labels?|cluster(s|ing)?|truth|leiden"
+    r"(?i)((.*[\W_])?(true|pred)?(labels?|cluster(s|ing)?|truth|leiden"
     r"|k[-_]?me(an|doid)s|louvain|ward|[hm]clust|clust|cutree|h?dbscan|gmm|agglomerative|hierarchical|linkage"
     r"|mean_?shift|snn_res)(id|label)?([\W\d_].*)?"
     r"|(true|real|actual|pred(icted)?|target|assigned)[\W_]?(class|group)|class(id|label)?([\W\d_].*)?)"
 )
+_ABOUT_LABELS = re.compile(r"(?i)size|count|rank|mass|score|dist|prob")
 _GROUPING = re.compile(r"(?i).+[\W_](class|group)")
 _CLUSTERING_HINT = re.compile(
     r"(?i)(.*[\W_])?(pam|clara|agnes|diana|som|km|hc|cl|em|optics|birch|spectral|average|complete|single|consensus"
@@ -78,7 +79,7 @@ def names_a_measurement(name: str) -> bool:
 
 
 def names_labels(name: str) -> bool:
-    return bool(_LABEL.fullmatch(name) or _MAYBE_LABEL.fullmatch(name))
+    return bool(_LABEL.fullmatch(name) or (_MAYBE_LABEL.fullmatch(name) and not _ABOUT_LABELS.search(name)))
 
 
 def is_label_name(name: str) -> bool:
@@ -91,8 +92,12 @@ def hints_at_clustering(name: str) -> bool:
     return bool(_CLUSTERING_HINT.fullmatch(name))
 
 
+def names_ids_or_labels(name: str) -> bool:
+    return names_labels(name) or bool(_ID.fullmatch(name) or _MAYBE_ID.fullmatch(name))
+
+
 def suggests_a_role(name: str) -> bool:
-    return names_ids(name) or names_labels(name) or names_a_grouping(name)
+    return names_ids_or_labels(name) or names_a_grouping(name)
 
 
 def names_a_grouping(name: str) -> bool:

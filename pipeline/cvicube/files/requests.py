@@ -77,7 +77,8 @@ class Requests:
 
     def take(self, about: pd.DataFrame, whole: Matrix, kept: np.ndarray) -> dict[str, Any]:
         """Return the fields of a `Table` for the rows `kept` of the points, which `about` describes."""
-        choices, shape, ids = self.choices, whole.values.shape, whole.ids[kept]
+        choices, shape = self.choices, whole.values.shape
+        ids = whole.ids if len(kept) == len(whole.ids) else whole.ids[kept]
 
         def place(name: str, row: int) -> str:
             sheet = self.sheet
@@ -114,7 +115,7 @@ def _by_name(found: Mapping[str, Mapping[str, pd.Series]]) -> dict[str, pd.Serie
 
 def _labels_inside(sheet: Sheet, requests: list[str], transpose: bool) -> dict[str, str]:
     """Return the name in the data file of each request that is not for another file."""
-    offered = [str(name) for name in (sheet.column_labels if transpose else sheet.frame).columns]
+    offered = [str(name) for name in (sheet.column_labels if transpose else sheet.frame).columns.tolist()]
     found = {}
     for request in requests:
         if request not in offered and not sheet.in_memory and label_file(request):

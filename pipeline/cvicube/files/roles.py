@@ -134,8 +134,9 @@ def _reason(sheet: Sheet, name: str, text_is_typed: bool) -> str:
         if isinstance(column.dtype, pd.CategoricalDtype) or (len(filled) and not cells.are_measured(filled)):
             numbered = len(filled) and filled.str.fullmatch(r"(?i)clust(er)?[\W_]?-?\d+").all()
             return "labels" if numbered or names.names_labels(name) else "text"
-    values = pd.to_numeric(column, errors="coerce").dropna().to_numpy(float)
-    if is_text and (sheet.decimal == "," or len(values) < column.count()):  # they may have thousands marks
+    numbers = cells.plain_numbers(column)
+    values, may_be_grouped = numbers.dropna().to_numpy(float), sheet.decimal == "," and numbers.dtype.kind == "f"
+    if is_text and (may_be_grouped or len(values) < column.count()):  # they may have thousands marks
         values = pd.Series([cells.number(cell, sheet.decimal) for cell in column], dtype=float).dropna().to_numpy()
     if not len(values) and (column.isna() | column.isin(cells.MISSING)).all():
         return "empty"
@@ -143,8 +144,11 @@ def _reason(sheet: Sheet, name: str, text_is_typed: bool) -> str:
         return "text"
     if names.is_label_name(name) and column.nunique() <= len(column) / 2:
         return "labels"
-    if (names.is_id_name(name) or (name == "unnamed 1" and sheet.has_header)) and column.is_unique and values.size:
-        return "row numbers" if len(values) == len(column) and are_row_numbers(values) else "ids"
+    if (names.is_id_name(name) or (name == "unnamed 1" and sheet.has_header)) and values.size:
+        if len(values) == len(column) and are_row_numbers(values):
+            return "row numbers"
+        if (len(values) == len(column) and np.diff(np.sort(values)).all()) or column.is_unique:  # numbers are quicker
+            return "ids"
     reason = _of_whole_numbers(sheet, name, values) if len(values) and (values == np.round(values)).all() else ""
     if not reason and is_text and text_is_typed and are_text_codes(column):
         return "text" if spellings.str.fullmatch(r"0\d+").any() else TEXT_OR_MEASURED

@@ -115,8 +115,8 @@ def column_names(header: Iterable[object]) -> list[str]:
 
 def some(items: Iterable[object], most: int = 8) -> str:
     """List the first few items."""
-    names = [str(item) for item in items]
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    items = items if isinstance(items, pd.Index) else list(items)
+    return ", ".join(map(str, items[:most])) + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 
 def count(n: int, noun: str) -> str:

@@ -3,21 +3,22 @@
 import csv
 import io
 import re
+import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from cvicube.files import cells
-from cvicube.files.layout import SPACES, RowPattern, find_separator, split, spread
+from cvicube.files.layout import SPACES, RowPattern, find_separator, is_word, split, spread
 from cvicube.files.lines import Lines
-from cvicube.files.names import names_ids, names_labels
+from cvicube.files.names import names_ids_or_labels
 from cvicube.files.sheet import Hints, Sheet, column_names, count, some
 
-PIECE = 30_000  # lines parsed at a time
+_TEXT = pd.ArrowDtype(pa.large_string())  # pandas reads it without making a Python string of each cell
 
 
 def read_text(
@@ -27,7 +28,7 @@ def read_text(
     if len(lines) > 1 and (declared := re.fullmatch(r'"?sep=(.)"?\W*', lines[0])):
         lines, separator = lines[1:], declared[1]
     separator = separator or find_separator(lines, hints)
-    layout = RowPattern.of(lines.where(~(lines.have(0, "#") & lines.have(1, " "))) or lines, separator)
+    layout = RowPattern.of(lines.where(~lines.start_with("# ")) or lines, separator)
     header, start = layout.top(lines, hints.header)
     end = max(start, layout.end(lines))
     names = [str(j + 1) for j in range(layout.width)]
@@ -40,12 +41,14 @@ def read_text(
         names += [""] * (layout.width - len(names))
 
     body = lines[start:end]
-    comments = body.have(0, "#")
+    comments = body.start_with("#")
     comments[comments] = [len(split(line, separator)) != layout.width for line in body.where(comments)]
     body = body.where(~comments)
     sheet = (read or read_rows)(body, column_names(names), separator, hints, min(layout.width, layout.filled))
     sheet.has_header = header is not None
-    spare = [name for name, given in zip(sheet.frame, names, strict=True) if not given or header is None]
+    spare = [
+        name for name, given in zip(sheet.frame.columns.tolist(), names, strict=True) if not given or header is None
+    ]
     spare = [name for name in spare[:50] + spare[50:][-50:] if _is_empty(sheet.frame[name])]
     if spare and len(spare) < len(names):
         sheet.frame = sheet.frame.drop(columns=spare)
@@ -67,35 +70,13 @@ def read_rows(
         raise ValueError(f"{rows.source} has a header but no rows of data")
     asked = {name.strip().lower() for name in hints.text}
     spelt = [
-        j
-        for j, name in enumerate(names)
-        if hints.labels_only or name.lower() in asked or names_ids(name) or names_labels(name)
+        j for j, name in enumerate(names) if hints.labels_only or name.lower() in asked or names_ids_or_labels(name)
     ]
-
     decimal = hints.decimal or ("." if hints.labels_only else _decimal_mark(rows, separator, spelt))
-    as_text = "converters" if len(names) > len(rows) else "dtype"  # one costs time for each row, the other each column
-
-    def parse(part: Lines, **options: Any) -> pd.DataFrame:
-        return pd.read_csv(
-            _stream(part, separator, len(names)),
-            sep=r"\s+" if separator == SPACES else separator,
-            header=None,
-            decimal=decimal,
-            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-            skipinitialspace=True,
-            na_values=cells.MISSING,
-            keep_default_na=False,
-            **{as_text: dict.fromkeys(spelt, str) or None},
-            low_memory=False,
-            **options,
-        ).iloc[1:]
-
     try:
-        frame = _in_pieces(parse, rows)
+        frame = _parsed(rows, len(names), spelt, separator, decimal, quoted)
     except pd.errors.ParserError as error:
         raise _malformed(rows, len(names), separator, error) from None
-    if lacking := [j for j in spelt if frame[j].hasnans]:  # NA may be a name, such as Namibia's
-        frame[lacking] = parse(rows, usecols=lacking, na_filter=False).fillna("").set_axis(frame.index)
     frame.columns = names
     if len(frame) == len(rows):
         frame.index = rows.numbers
@@ -111,18 +92,42 @@ def read_rows(
     return Sheet(rows.source, frame, decimal=decimal, notes=notes)
 
 
-def _in_pieces(parse: Callable[[Lines], pd.DataFrame], rows: Lines) -> pd.DataFrame:
-    """Return `parse(rows)`, sooner. pandas' own pieces (`low_memory`) mix types and let a long row pass."""
-    if len(rows) > PIECE:
-        with suppress(pd.errors.ParserError):  # a cut may fall inside a quoted cell
-            pieces = [parse(rows[:PIECE])]
-            for start in range(PIECE, len(rows), PIECE):
-                pieces.append(parse(rows[start : start + PIECE]))
-                if not pieces[-1].dtypes.equals(pieces[0].dtypes):
-                    break  # only the whole column can settle its type
-            else:
-                return pd.concat(pieces, ignore_index=True)
-    return parse(rows)
+def _parsed(rows: Lines, width: int, spelt: list[int], separator: str, decimal: str, quoted: bool) -> pd.DataFrame:
+    """Return the cells, with the columns `spelt` as text."""
+    # This row goes first, so that pandas neither cuts a long row to fit nor makes an index of it. Its words keep their
+    # columns as text at less cost than `dtype`. Its spare cell shows a long row at the start of one of pandas' pieces.
+    model = np.where(np.isin(np.arange(width + 1), spelt), "text", "0").tolist()
+
+    def parse(**options: Any) -> pd.DataFrame:
+        text = b"\n".join([separator.join(model).encode(), *rows.blocks(padding=separator + " \t")])
+        return pd.read_csv(
+            io.BytesIO(text),
+            sep=r"\s+" if separator == SPACES else separator,
+            header=None,
+            decimal=decimal,
+            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+            skipinitialspace=b" " in text,  # pandas is quicker without it
+            na_values=cells.MISSING,
+            keep_default_na=False,
+            **options,
+        )
+
+    is_tall = len(rows) > width  # then pieces are quicker, but the words of the first row reach only the first piece
+    first = dict(enumerate(split(rows[0], separator))) if is_tall else {}
+    numbered = [j for j in spelt if is_tall and not is_word(first.get(j, "").strip())]
+    try:
+        with warnings.catch_warnings(action="error", category=pd.errors.DtypeWarning):
+            frame = parse(low_memory=is_tall, dtype=dict.fromkeys(numbered, _TEXT) or None)
+    except pd.errors.DtypeWarning:  # only the whole column can settle its type
+        frame = parse(low_memory=False)
+    frame = frame.copy().iloc[1:]  # a copy joins the columns of one type, which spares later steps a loop over them
+    if frame[width].notna().any():
+        raise pd.errors.ParserError("a row is too long")
+    if lacking := [j for j in spelt if frame[j].hasnans]:  # NA may be a name, such as Namibia's
+        frame[lacking] = parse(usecols=lacking, na_filter=False, low_memory=False).iloc[1:].fillna("")
+    for j in numbered:
+        frame[j] = frame[j].astype(str)
+    return frame.iloc[:, :width]
 
 
 def _blank(column: pd.Series) -> pd.Series:
@@ -131,11 +136,6 @@ def _blank(column: pd.Series) -> pd.Series:
 
 def _is_empty(column: pd.Series) -> bool:
     return _blank(column.head()).all() and _blank(column).all()  # the top settles most
-
-
-def _stream(rows: Lines, separator: str, width: int) -> io.BytesIO:
-    """Put a row of zeros first, so that pandas neither cuts a long row to fit nor makes an index of it."""
-    return io.BytesIO(b"\n".join([separator.join("0" * width).encode(), *rows.blocks(padding=separator + " \t")]))
 
 
 def _decimal_mark(rows: Lines, separator: str, spelt: list[int]) -> str:

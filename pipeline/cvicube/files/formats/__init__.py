@@ -87,7 +87,8 @@ def _read_by_content(path: Path, suffix: str, file: IO[bytes], hints: Hints) -> 
     if suffix == ".mtx" or start.lower().startswith(b"%%matrixmarket"):
         return _through_library(market.read_market, path, ".mtx", file, hints)
     _refuse_other_formats(path, suffix, start)
-    lines = Lines.decoded(str(path), file.read(), hints.encoding)
+    content = file.read(path.stat().st_size) + file.read()  # after a peek, `read()` alone copies everything twice
+    lines = Lines.decoded(str(path), content, hints.encoding)
     first = next((line for line in lines if not line.lstrip().startswith("%")), "").strip().lower()
     if first.startswith("@relation") or suffix == ".arff":
         return arff.read_arff(lines, hints)
