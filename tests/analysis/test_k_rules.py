@@ -38,8 +38,9 @@ def test_a_straight_line_has_no_knee_and_its_best_is_at_the_edge():
     assert read(curve(3, 3, 3, 3), "knee", greater_is_better=False) == (None, NO_KNEE)
 
 
-def test_a_smooth_fall_has_no_knee():
-    assert read(curve(*1 / np.arange(1, 11)), "knee", greater_is_better=False).k is None
+@pytest.mark.parametrize("d", [1, 2, 5])
+def test_the_sum_of_squares_of_an_even_cloud_has_no_knee(d):
+    assert read(curve(*np.arange(1, 11) ** (-2 / d)), "knee", greater_is_better=False).k is None
 
 
 @given(st.integers(2, 9), st.floats(1e-6, 1e6), st.floats(-1e3, 1e3), st.booleans())

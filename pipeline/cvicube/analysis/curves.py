@@ -7,6 +7,7 @@ from cvicube.core.arrays import Bools, Floats, Ints
 NO_K = 0
 CLEAR = 3  # standard errors
 SHARP = 4  # at a knee, the step before is this many times any step after
+SHARP_AT_TWO = 7  # cutting one even stretch of points in two gains 5.4 times as much as the next cut
 STRONG = 0.8  # the prediction strength that Tibshirani and Walther ask for
 
 
@@ -56,7 +57,8 @@ def _knee(values: Floats, ks: Ints) -> Ints:
     later = np.fmax.accumulate(np.abs(gains)[..., ::-1], -1)[..., ::-1][..., 1:]
     span = np.fmax.reduce(values, -1, keepdims=True) - np.fmin.reduce(values, -1, keepdims=True)
     turns = gains[..., :-1] / (later + 1e-3 * span + 5e-324)  # steps of no size beside the whole make no knee
-    return _first(_is_highest(turns) & (turns >= SHARP), ks[..., 1:-1])
+    is_sharp = turns >= np.where(ks[..., :-2] == 1, SHARP_AT_TWO, SHARP)
+    return _first(_is_highest(np.where(is_sharp, turns, np.nan)), ks[..., 1:-1])
 
 
 def _one_standard_error(values: Floats, ks: Ints, errors: Floats) -> Ints:
