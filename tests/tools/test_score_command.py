@@ -98,6 +98,23 @@ def test_names_stay_text_in_a_spreadsheet():
     assert Path("widths.csv").read_text().startswith("id,silhouette\n'@a,0.90476")
 
 
+@pytest.mark.parametrize("noise", ["omit", "nearest", "cluster"])
+def test_widths_are_those_of_the_scores(noise):
+    Path("a.csv").write_text(CLEAN + "e,12.5,z,1,1\nf,14.5,z,1,1\n")
+    scores = as_json(f"a.csv --labels other --columns x --noise {noise} --widths widths.csv")["scores"]
+    widths = pd.read_csv("widths.csv", index_col="id")["silhouette"]
+    assert (widths.mean(), widths.hasnans) == (pytest.approx(scores["silhouette"]), noise == "omit")
+
+
+def test_an_annotation_is_decoded_as_the_data_is():
+    Path("a.csv").write_text(CLEAN.replace("\na,", "\nä,"), "utf-8")
+    Path("sets.csv").write_text("sep=;\nKinase;ä;b\nHülle;c;d\n", "cp1252")
+    line = "a.csv --labels cluster --columns x --annotation sets.csv --indices bhi"
+    with pytest.raises(ValueError, match=r"sets\.csv, line 2: the text is not UTF-8"):
+        run(line)
+    assert as_json(f"{line} --encoding cp1252")["scores"] == {"bhi": 1}
+
+
 def test_widths_overwrite_nothing():
     with pytest.raises(ValueError, match="already exists"):
         run("a.csv --labels cluster --widths a.csv")

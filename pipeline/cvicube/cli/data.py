@@ -4,9 +4,10 @@ import inspect
 import re
 import shlex
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Protocol
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,10 +18,21 @@ _option = partial(typer.Option, rich_help_panel="Reading the file (steps run in 
 _form = partial(typer.Option, rich_help_panel="If the file is misread", show_default=False)
 
 
-class Reader(Protocol):
-    """Reads the command's FILE as its options say, and tells stderr what it read. None in `labels` is passed over."""
+@dataclass(frozen=True)
+class Reader:
+    """A command's FILE, and its options for `read_table`."""
 
-    def __call__(self, labels: Iterable[str | None] = (), **options: Any) -> "Table": ...
+    path: Path
+    options: dict[str, Any]
+
+    def __call__(self, labels: Iterable[str | None] = (), **more: Any) -> "Table":
+        """Read the file, and tell stderr what was read. None in `labels` is passed over."""
+        from cvicube.files import read_table
+
+        options = self.options | {"ordered": dict(map(_levels, self.options["ordered"] or ()))} | more
+        table = read_table(self.path, labels=[request for request in labels if request is not None], **options)
+        typer.echo(as_flags("\n".join(table.notes)), err=True)
+        return table
 
 
 def reads_table(command: Callable[..., None]) -> Callable[..., None]:
@@ -38,7 +50,7 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**given: Any) -> None:
         path, chosen = given.pop(file.name), {option.name: given.pop(option.name) for option in options}
-        command(partial(_read, path, chosen), **given)
+        command(Reader(path, chosen), **given)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
@@ -55,16 +67,6 @@ def as_flags(text: str) -> str:
         return f"--{name} {shlex.quote(value)}"
 
     return re.sub(r"`([a-z][a-z_\d]*)=([^`]*)`", flag, text)
-
-
-def _read(path: Path, options: dict[str, Any], labels: Iterable[str | None] = (), **more: Any) -> "Table":
-    from cvicube.files import read_table
-
-    requests = [labels] if isinstance(labels, str) else [request for request in labels if request is not None]
-    options = options | {"ordered": dict(map(_levels, options["ordered"] or ()))} | more
-    table = read_table(path, labels=requests, **options)
-    typer.echo(as_flags("\n".join(table.notes)), err=True)
-    return table
 
 
 def _levels(text: str) -> tuple[str, list[str]]:

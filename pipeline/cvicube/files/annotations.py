@@ -1,34 +1,33 @@
 """Files that put genes, or any other rows, in functional classes."""
 
-import csv
-import gzip
-import io
 from pathlib import Path
 
 import pandas as pd
+
+from cvicube.files.cells import MISSING
+from cvicube.files.formats import EXCEL, opened, suffix_of, through_library
+from cvicube.files.layout import SPACES, declared_separator, split
+from cvicube.files.lines import Lines
 
 Pairs = list[tuple[str, str]]
 
 _FLAGS = {"true": True, "1": True, "1.0": True, "t": True, "yes": True}
 _FLAGS |= dict.fromkeys(["false", "0", "0.0", "f", "no", ""], False)
-_MISSING = {"", "NA", "nan", "None", "<NA>"}
+_MISSING = MISSING | {"None"}
 _HEADINGS = {"category", "class", "gene", "id", "name", "pathway", "set", "symbol", "term"}
 
 
-def read_annotation(path: Path) -> list[list[str]]:
+def read_annotation(path: Path, encoding: str | None = None) -> list[list[str]]:
     """Return the rows of a text file, a GMT file or an Excel sheet. They need not be equally long."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    try:
-        if suffix in (".xlsx", ".xls"):
-            return pd.read_excel(path, header=None, dtype=str).fillna("").to_numpy().tolist()
-        data = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
-        text = data.decode("utf-8-sig")
-        lines = [line for line in text.splitlines() if line.strip() and not line.startswith("# ")]
-        separator = next((mark for mark in "\t,;" if all(mark in line for line in lines[:5])), None)
-        separator = separator or next((mark for mark in "\t,;" if mark in text), " ")
-        rows = list(csv.reader(io.StringIO("\n".join(lines)), delimiter=separator, skipinitialspace=separator == " "))
-    except (OSError, EOFError, UnicodeError, csv.Error) as error:
-        raise ValueError(f"cannot read the annotation {path}: {getattr(error, 'strerror', None) or error}") from error
+    path, suffix = path.expanduser(), suffix_of(path)
+    with opened(path) as file, through_library(path):
+        if suffix in EXCEL:
+            return pd.read_excel(file, header=None, dtype=str, na_filter=False).to_numpy().tolist()
+        lines = Lines.decoded(str(path), file.read(), encoding)
+    lines, separator = declared_separator(lines.where(~lines.start_with("# ")))
+    marks = [mark for mark in "\t,;" if any(mark in line for line in lines)]
+    separator = separator or max(marks, key=lambda mark: all(mark in line for line in lines[:5]), default=SPACES)
+    rows = [split(line, separator) for line in lines]
     return [row[:1] + row[2:] for row in rows] if suffix == ".gmt" else rows  # GMT's second cell is a description
 
 

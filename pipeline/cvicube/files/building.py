@@ -11,7 +11,7 @@ from cvicube.files.distances import as_distances, refuse_distances
 from cvicube.files.features import GOWER, Columns, category_types, read_points, refuse_gaps, with_types
 from cvicube.files.matrix import ROW, Matrix, row_numbers
 from cvicube.files.requests import Choices, Requests
-from cvicube.files.sheet import Sheet, count, listed, some
+from cvicube.files.sheet import Omission, Sheet, count, listed, some
 from cvicube.files.steps import Steps
 from cvicube.files.summaries import drop_summary_columns, drop_summary_rows
 from cvicube.files.table import Table
@@ -65,6 +65,7 @@ def build_table(sheet: Sheet, choices: Choices, steps: Steps, given: Mapping[str
         notes=notes + [table.describe(wanted) for table, wanted in requests.outside.values()],
         steps=[f"{phrase[0].upper()}{phrase[1:]}." for phrase in done],
         graph=None if steps or columns.chosen or columns.ignored else sheet.graph,
+        is_embedding=sheet.is_embedding,
         rows=rows[kept] if not transpose else kept,
         **labels,
     )
@@ -116,7 +117,7 @@ def _describe(
     if unused:
         guessed = {"labels", "ids", "row numbers"} & set(unused.values())
         fix = " To use one as a feature, list it in `columns=`." if guessed else ""
-        notes.append(f"Ignored columns: {some(f'{name} ({reason})' for name, reason in unused.items())}.{fix}")
+        notes.append(Omission(f"Ignored columns: {some(f'{name} ({why})' for name, why in unused.items())}.{fix}"))
     if not (transpose or square or columns.chosen) and (categories := columns.categories()):
         notes.append(f"{GOWER} would also use the categories in {some(categories)}.")
     if done and not sheet.in_memory:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from cvicube.files.cells import MISSING, mostly_numbers, number, number_like
+from cvicube.files.lines import Lines
 from cvicube.files.names import may_name_a_summary, names_a_summary, names_ids_or_labels
 from cvicube.files.sheet import Hints
 
@@ -31,6 +32,12 @@ def split(line: str, separator: str) -> list[str]:
 def spread(lines: Sequence[str], most: int = 40) -> Sequence[str]:
     """Return a few lines from all through the list."""
     return lines[:: len(lines) // most + 1]
+
+
+def declared_separator(lines: Lines) -> tuple[Lines, str | None]:
+    """Take off a first line such as `sep=;`, which is written for Excel."""
+    declared = re.fullmatch(r'"?sep=(.)"?\W*', lines[0]) if len(lines) > 1 else None
+    return (lines[1:], declared[1]) if declared else (lines, None)
 
 
 def find_separator(lines: Sequence[str], hints: Hints) -> str:

@@ -14,6 +14,10 @@ from cvicube.files.matrix import Matrix
 Names = str | Sequence[str]
 
 
+class Omission(str):
+    """A note that tells of columns or rows that were left out."""
+
+
 @dataclass(frozen=True)
 class Hints:
     """What the user has said about a file's form. None means that the file itself must show it."""
@@ -42,6 +46,7 @@ class Sheet:
     column_labels: pd.DataFrame = field(default_factory=pd.DataFrame)  # a row for each column of measurements
     axes: tuple[str, str] | None = None  # what the rows and the columns are, where the format says
     matrix: Matrix | None = None  # the measurements, where the format keeps them apart from `frame`
+    is_embedding: bool = False  # `matrix` is one of an AnnData's `obsm`
     graph: Any = None  # the rows' neighbours, where the file brings its own
     steps: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

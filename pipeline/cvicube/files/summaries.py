@@ -8,7 +8,7 @@ import pandas as pd
 from cvicube.files import cells
 from cvicube.files.matrix import Matrix
 from cvicube.files.names import may_name_a_summary, names_a_summary
-from cvicube.files.sheet import Sheet, some
+from cvicube.files.sheet import Omission, Sheet, some
 
 _MOST_ROWS, _COLUMNS = 12, 8  # summaries at either end of a table, and the columns that are checked
 _SUBTOTALS = [spell(name) for name in ("total", "subtotal", "sub-total") for spell in (str.lower, str.title, str.upper)]
@@ -27,7 +27,7 @@ def drop_summary_rows(sheet: Sheet) -> np.ndarray:
     found = _find(titles, front[measured[:_COLUMNS]].to_numpy(float, na_value=np.nan))
     if found.any():
         names = f" ({some(titles[found].dropna())})" if titles is not None and titles[found].any() else ""
-        sheet.notes.append(f"Left out as summaries of the others: {sheet.unit} {some(frame.index[found])}{names}.")
+        sheet.notes.append(_note(f"{sheet.unit} {some(frame.index[found])}{names}"))
         sheet.frame = frame[~found]
     return np.flatnonzero(~found)
 
@@ -43,8 +43,12 @@ def drop_summary_columns(sheet: Sheet, points: Matrix) -> Matrix:
         return points
     found = _find(points.ids.to_series(), points.values[:, :_COLUMNS])
     if found.any():
-        sheet.notes.append(f"Left out as summaries of the others: column {some(points.ids[found])}.")
-    return points.rows(~found)
+        sheet.notes.append(_note(f"column {some(points.ids[found])}"))
+    return points.rows(~found) if found.any() else points
+
+
+def _note(which: str) -> Omission:
+    return Omission(f"Left out as summaries of the others: {which}.")
 
 
 @np.errstate(invalid="ignore")  # an infinite value is refused later

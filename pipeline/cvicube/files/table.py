@@ -32,6 +32,8 @@ class Table:
         Those that were asked for, with a column for each cluster.
     rows : numpy.ndarray
         The positions of the points among those that were given.
+    is_embedding : bool
+        Whether the features are an AnnData's embedding, and not its genes.
     """
 
     values: Any
@@ -44,6 +46,7 @@ class Table:
     graph: Any = None
     memberships: pd.DataFrame | None = None
     rows: Any = None
+    is_embedding: bool = False
 
     @cached_property
     def data(self) -> pd.DataFrame:

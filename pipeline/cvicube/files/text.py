@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from cvicube.files import cells
-from cvicube.files.layout import SPACES, RowPattern, find_separator, is_word, split, spread
+from cvicube.files.layout import SPACES, RowPattern, declared_separator, find_separator, is_word, split, spread
 from cvicube.files.lines import Lines
 from cvicube.files.names import names_ids_or_labels
 from cvicube.files.sheet import Hints, Sheet, column_names, count, some
@@ -25,9 +25,8 @@ def read_text(
     lines: Lines, hints: Hints, separator: str | None = None, read: Callable[..., Sheet] | None = None
 ) -> Sheet:
     """Read a table that may have a title above it, totals below it, and any common separator and decimal mark."""
-    if len(lines) > 1 and (declared := re.fullmatch(r'"?sep=(.)"?\W*', lines[0])):
-        lines, separator = lines[1:], declared[1]
-    separator = separator or find_separator(lines, hints)
+    lines, declared = declared_separator(lines)
+    separator = declared or separator or find_separator(lines, hints)
     layout = RowPattern.of(lines.where(~lines.start_with("# ")) or lines, separator)
     header, start = layout.top(lines, hints.header)
     end = max(start, layout.end(lines))

@@ -28,14 +28,14 @@ class Annotation:
     heading: int  # so many of the first pairs are a header, unless they name a point
 
     @classmethod
-    def of(cls, given: Any) -> "Annotation":
+    def of(cls, given: Any, encoding: str | None = None) -> "Annotation":
         """Take a file, a dict of classes and their ids, a class for each point, or a table of true and false."""
         from cvicube.files.annotations import pairs_in, read_annotation
 
         if isinstance(given, Annotation):
             return given
         is_file = isinstance(given, str | PathLike)
-        pairs, heading = pairs_in(read_annotation(Path(given)) if is_file else _rows(given))
+        pairs, heading = pairs_in(read_annotation(Path(given), encoding) if is_file else _rows(given))
         if not pairs:
             raise ValueError("the annotation puts no point in a class; each line needs a class and its points' ids")
         return cls(np.array(pairs, object), heading * is_file)

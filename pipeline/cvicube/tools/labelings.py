@@ -53,6 +53,8 @@ def several(labels: Any, n: int | None = None) -> Mapping[Hashable, Any] | None:
 
 def aligned(labels: Any, to: Any, what: str = "labels") -> Any:
     """Put pandas labels in the order of an index or of its owner, if both have ids. All else is matched in order."""
+    if type(labels) is np.ndarray:
+        return labels
     if labels is None or isinstance(labels, str) or not hasattr(labels, "__iter__"):
         raise ValueError(f"{what} must hold one label a point, not {labels!r}")
     ids = to.index if isinstance(to, pd.DataFrame | pd.Series) else to
@@ -80,8 +82,9 @@ def read_labeling(labels: Any, points: Points | int, noise: Noise, noise_label: 
         labels = np.asarray(labels) if hasattr(labels, "shape") else np.fromiter(labels, object)
     codes = encode(labels, points.n if isinstance(points, Points) else points, what)
     values, counts = np.asarray(labels).ravel(), sizes_of(codes)
-    top = np.maximum.accumulate(codes if codes[:1000].max() < len(counts) - 1 else codes[:1000])
-    names = values[np.searchsorted(top, np.arange(len(counts)))].tolist()  # codes are in order of first appearance
+    names = list(dict.fromkeys(values[:50].tolist()))  # codes are in order of first appearance
+    if len(names) != len(counts):
+        names = values[np.maximum.accumulate(codes).searchsorted(np.arange(len(counts)))].tolist()
     sizes = dict(zip(names, counts.tolist(), strict=True))
     if values.dtype.kind in "OUT":
         check_spellings(sizes, lambda label: what)

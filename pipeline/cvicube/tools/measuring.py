@@ -28,6 +28,7 @@ class Measured(NamedTuple):
     values: list[float]
     undefined: dict[str, Undefined]
     standard_errors: dict[str, float]
+    widths: Floats | None = None  # each point's silhouette, if they were asked for
 
 
 @dataclass
@@ -41,6 +42,7 @@ class Measurer:
     seed: int = 0
     estimated: Collection[str] = ()
     client: Any = None
+    with_widths: bool = False
 
     def __call__(self, labeling: Labeling, memberships: Floats | None = None, is_own: bool = False) -> Measured:
         """Score a labeling. `is_own` says that the algorithm is known to have made it."""
@@ -71,11 +73,12 @@ class Measurer:
                 from_exact, from_sampled = iter(values), iter(sampled.values)
                 values = [next(from_sampled if one.name in self.estimated else from_exact) for one in indices]
                 undefined, errors = undefined | sampled.undefined, sampled.standard_errors
+            widths = _widths(labeling, partition) if self.with_widths else None
         for i, one in enumerate(indices if refused else ()):
             lacks_more = resampling and one.name in undefined and undefined[one.name].status == Status.SKIPPED
             if one.kind in refused and not lacks_more:
                 values[i], undefined[one.name] = np.nan, refused[one.kind]
-        return Measured(values, undefined, errors)
+        return Measured(values, undefined, errors, widths)
 
     def _estimates(self, partition: Partition | None) -> Measured:
         indices = [one for one in self.indices if one.name in self.estimated]
@@ -119,6 +122,13 @@ class Measurer:
         from cvicube.execution.spreading import spread
 
         return spread(function, items, self.client, "pairs")
+
+
+def _widths(labeling: Labeling, partition: Partition | None) -> Floats:
+    widths = np.full(len(labeling.whole), np.nan)
+    if partition and not measure([index("silhouette")], partition).problems:
+        widths[slice(None) if labeling.kept is None else labeling.kept] = partition.silhouette_widths
+    return widths
 
 
 def _adjusted_rand(a: Ints, b: Ints) -> float:

@@ -12,15 +12,15 @@ from cvicube.core.names import one_of
 from cvicube.core.seeds import RandomState, seed_from
 from cvicube.core.status import Status, Undefined
 from cvicube.files import Table
-from cvicube.files.sheet import Names
-from cvicube.geometry import Partition, Points, encode
+from cvicube.files.sheet import Names, Omission
+from cvicube.geometry import Points, encode
 from cvicube.geometry.checks import checked_points, notes_after_steps
 from cvicube.geometry.memberships import as_memberships
 from cvicube.geometry.metrics import Metric, metric_named
-from cvicube.indices import index, measure
+from cvicube.indices import index
 from cvicube.tools.inputs import labelled_points
 from cvicube.tools.labelings import Labeling, Noise, aligned, on_same_points, read_labeling, several
-from cvicube.tools.measuring import ALL_NOISE, Measured, Measurer
+from cvicube.tools.measuring import Measured, Measurer
 from cvicube.tools.pipelines import before_clusterer, was_fitted_to
 from cvicube.tools.selection import Selection, choose, selection
 
@@ -53,6 +53,7 @@ def score(
     noise_label: Hashable = -1,
     random_state: RandomState = 0,
     client: "Client | None" = None,
+    return_widths: bool = False,
 ) -> Any:
     """Score a clustering, or several side by side.
 
@@ -89,13 +90,17 @@ def score(
         Seeds the resampling and the estimates.
     client : distributed.Client, optional
         Spreads long passes over the pairs.
+    return_widths : bool
+        Also return each point's silhouette width, from the same pass over the pairs.
 
     Returns
     -------
-    pandas.Series or pandas.DataFrame
+    scores : pandas.Series or pandas.DataFrame
         The values by index, with a column for each of several labelings. NaN means undefined. Its `attrs` hold
         `greater_is_better`, `left_out`, `notes` and `steps`, and, by labeling if there are several, `k`, `sizes`,
         `noise`, `undefined` and `standard_errors`.
+    widths : pandas.Series or pandas.DataFrame
+        Only with `return_widths`. They are NaN for points that were left out, and where the silhouette is undefined.
 
     Examples
     --------
@@ -103,11 +108,14 @@ def score(
     >>> float(scores["calinski_harabasz"]), scores.attrs["sizes"]
     (200.0, {'a': 2, 'b': 2})
     """
-    seed, way = seed_from(random_state), one_of("way to treat noise", noise or "omit", _NOISE)
+    seed, way = seed_from(random_state), one_of("way to treat noise", noise, _NOISE) if noise else "omit"
+    if return_widths and X is None:
+        raise ValueError("silhouette widths need the points")
     fitted = None
     if columns is None and was_fitted_to(algorithm, X):
         algorithm, fitted = before_clusterer(algorithm, X)
     points, given, classes, memberships = _matched(X, labels, truth, memberships, metric, use, columns, fitted)
+    _warn_of_omissions(points, X)
     refit = None if algorithm is None else algorithms.algorithm(algorithm)
     if refit and points:
         refit, points = refit.unwrapped(points, seed)
@@ -121,7 +129,7 @@ def score(
     labelings = compared or labelings
 
     chosen, left_out, estimated = choose(indices, points, labelings.values(), annotation)
-    measurer = Measurer(chosen.indices, points, classes, refit, seed, estimated, client)
+    measurer = Measurer(chosen.indices, points, classes, refit, seed, estimated, client, return_widths)
     measured = {name: measurer(labeling, memberships) for name, labeling in labelings.items()}
     if skipped := _skipped_by_all(list(measured.values())):
         for one in chosen.indices:
@@ -132,10 +140,8 @@ def score(
                 raise ValueError(f"{one.name}: {skipped[one.name]}")
         chosen, measured = _without(skipped, chosen, measured)
 
-    notes = [
-        *(points.notes if points else ()),
-        *_noise_notes(labelings, way, bool(compared), noise, classes is not None),
-    ]
+    notes = list(points.notes if points else ())
+    notes += _noise_notes(labelings, way, bool(compared), noise, classes is not None)
     if estimates := dict.fromkeys(name for one in measured.values() for name in one.standard_errors):
         notes.append(f"These are estimates from a sample of the rows, and exact when named: {', '.join(estimates)}.")
     shared = {"greater_is_better": dict(chosen.greater_is_better), "left_out": left_out | skipped}
@@ -149,7 +155,10 @@ def score(
         result.attrs = shared | {
             key: {name: its[key] for name, its in each.items()} for key in next(iter(each.values()))
         }
-    return result
+    if not (return_widths and points):
+        return result
+    widths = pd.DataFrame({name: one.widths for name, one in measured.items()}, points.ids)
+    return result, widths.iloc[:, 0].rename("silhouette") if is_one else widths
 
 
 def silhouette_widths(
@@ -179,15 +188,12 @@ def silhouette_widths(
     [0.9, 0.89, 0.0]
     """
     points, (labels,) = labelled_points(X, [labels], metric, use=use, columns=columns)
+    _warn_of_omissions(points, X)
     labeling = read_labeling(aligned(labels, None), points, "omit", noise_label)
-    if not len(labeling.labels):
-        raise Undefined(ALL_NOISE, Status.TOO_FEW_POINTS)
-    partition = Partition(labeling.among(points), labeling.labels)
-    for problem in measure([index("silhouette")], partition).problems.values():
-        raise ValueError(f"the silhouette is undefined: {problem}") from problem
-    widths = np.full(points.n, np.nan)
-    widths[slice(None) if labeling.kept is None else labeling.kept] = partition.silhouette_widths
-    return pd.Series(widths, points.ids, name="silhouette")
+    measured = Measurer([index("silhouette")], points, with_widths=True)(labeling)
+    for problem in measured.undefined.values():
+        raise Undefined(f"the silhouette is undefined: {problem}", problem.status)
+    return pd.Series(measured.widths, points.ids, name="silhouette")
 
 
 def _matched(
@@ -215,7 +221,6 @@ def _matched(
         parts = [None if one is None else aligned(one, ids) for one in parts]
     else:
         points, parts = labelled_points(X, parts, metric, use=use, columns=columns)
-        _warn_of_guesses(points, X)
     truth, memberships, *parts = parts
     classes = None if truth is None else encode(truth, points.n if points else None, "true labels")
     n = points.n if points else len(np.asarray(classes))
@@ -236,14 +241,16 @@ def _are_columns(names: list[Any], X: Any) -> bool:
     return has_names and len(names) != len(rows) and all(isinstance(one, str) for one in names)
 
 
-def _warn_of_guesses(points: Points, X: Any) -> None:
+def _warn_of_omissions(points: Points | None, X: Any) -> None:
     """A Series does not show its notes, and no column should be left out unseen."""
-    if isinstance(X, pd.DataFrame) and any(note.startswith(("Ignored", "Left out")) for note in points.notes):
-        warnings.warn(" ".join(points.notes), stacklevel=4)
+    if points and isinstance(X, pd.DataFrame) and any(isinstance(note, Omission) for note in points.notes):
+        warnings.warn(" ".join(points.notes), stacklevel=3)
 
 
 def _skipped_by_all(measured: list[Measured]) -> dict[str, str]:
     """Return the reason for each index that applies to none of the labelings."""
+    if not measured[0].undefined:
+        return {}
     skipped = [
         {name: str(why) for name, why in one.undefined.items() if why.status == Status.SKIPPED} for one in measured
     ]
@@ -255,8 +262,8 @@ def _without(
 ) -> tuple[Selection, dict[Hashable, Measured]]:
     kept = [i for i, one in enumerate(chosen.indices) if one.name not in skipped]
     return selection(*(chosen.indices[i] for i in kept)), {
-        name: Measured([values[i] for i in kept], {i: why for i, why in undefined.items() if i not in skipped}, errors)
-        for name, (values, undefined, errors) in measured.items()
+        name: Measured([values[i] for i in kept], {i: why for i, why in undefined.items() if i not in skipped}, *rest)
+        for name, (values, undefined, *rest) in measured.items()
     }
 
 

@@ -73,7 +73,7 @@ class Scorer:
         measurer = Measurer([self.index], points, truth, algorithm)
 
         def oriented(labels: Ints) -> float:
-            (value,), undefined, _ = measurer(labeling._replace(labels=labels, whole=labels), memberships, is_own=True)
+            (value,), undefined, *_ = measurer(labeling._replace(labels=labels, whole=labels), memberships, is_own=True)
             for name, why in undefined.items():
                 if why.status == Status.SKIPPED:
                     raise ValueError(f"{name}: {why}")

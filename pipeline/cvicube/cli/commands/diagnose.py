@@ -35,7 +35,7 @@ def diagnose(
     marker = label_of(noise_label)
     options = {"covariates": names, "resamples": resamples, "noise_label": marker, "max_points": max_points}
     table, genes = run.read([labels], covariates=names), None
-    if any(step.startswith("Used X_") for step in table.steps):  # an embedding, whose axes mark nothing
+    if table.is_embedding:  # whose axes mark nothing
         with suppress(ValueError):
             genes = run.reader(use="X", columns=None, ignore=None)
     run.show(run.call(cvicube.diagnose, table, labels, clusterer, markers=genes, **options))

@@ -46,9 +46,8 @@ def score(
     widths: Annotated[Path | None, option(metavar="OUT.csv", help="Save each point's silhouette width.")] = None,
 ) -> None:
     """Score a clustering with every validity index that applies."""
-    import pandas as pd
-
     from cvicube.files import write_csv
+    from cvicube.indices.annotation import Annotation
     from cvicube.report import plain
 
     if not (labels or memberships):
@@ -56,20 +55,19 @@ def score(
     check_output(widths, run.overwrite)
     table = run.read([truth], labelings=labels or (), memberships=memberships)
     labelings = table.labelings or {"cluster": table.memberships.idxmax(axis=1)}  # type: ignore[union-attr]
-    marker = label_of(noise_label)
-    options: dict[str, Any] = {"algorithm": configured(algorithm, params), "noise": noise, "noise_label": marker}
-    options |= {"memberships": table.memberships, "annotation": annotation}
-    scores = run.compute(cvicube.score, table, labelings, truth, names_in(indices), **options)
+    options: dict[str, Any] = {"algorithm": configured(algorithm, params), "memberships": table.memberships}
+    options |= {"noise": noise, "noise_label": label_of(noise_label), "return_widths": bool(widths)}
+    options["annotation"] = annotation and Annotation.of(annotation, run.reader.options["encoding"])
+    found = run.compute(cvicube.score, table, labelings, truth, names_in(indices), **options)
+    scores, by_point = found if widths else (found, None)
 
     typer.echo("\n".join(_sizes(name, its, len(labelings)) for name, its in scores.attrs["sizes"].items()), err=True)
     typer.echo(_json(scores) if run.format == Format.json else _table(scores, run.format))
     left_out = {name: why for name, why in scores.attrs["left_out"].items() if _is_general(name)}
     for note in [*scores.attrs["notes"], *plain.left_out(left_out)]:
         typer.echo(plain.paragraph(as_flags(note)), err=True)
-    if widths:
-        options = {"metric": run.metric, "noise_label": marker}
-        each = {name: cvicube.silhouette_widths(table, one, **options) for name, one in labelings.items()}
-        frame = pd.DataFrame(each) if len(each) > 1 else each.popitem()[1]
+    if by_point is not None:
+        frame = by_point if len(labelings) > 1 else by_point.set_axis(["silhouette"], axis=1)
         save(widths, lambda path: write_csv(frame, path, index=True))
 
 

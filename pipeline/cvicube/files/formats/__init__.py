@@ -7,7 +7,8 @@ import lzma
 import re
 import warnings
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,9 +17,10 @@ from cvicube.files.lines import Lines
 from cvicube.files.sheet import Hints, Sheet
 from cvicube.files.text import read_text
 
+EXCEL = (".xlsx", ".xlsm", ".xls")
 _OPENERS: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _BINARY: dict[str, Callable[[str, IO[bytes], Hints], Sheet]] = {
-    **dict.fromkeys([".xlsx", ".xlsm", ".xls"], excel.read_excel),
+    **dict.fromkeys(EXCEL, excel.read_excel),
     **dict.fromkeys([".npy", ".npz"], arrays.read_numpy),
     **dict.fromkeys([".parquet", ".pq"], arrays.read_parquet),
     ".h5ad": single_cell.read_h5ad,
@@ -60,21 +62,33 @@ _REFUSED = {
 }
 
 
-def read_sheet(path: Path, hints: Hints) -> Sheet:
-    """Read a file or a 10x folder. Binary formats are known by their extension, and text formats by their content."""
-    opener = _OPENERS.get(path.suffix.lower(), open)
-    suffix = (path if opener is open else path.with_suffix("")).suffix.lower()
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file that may be compressed."""
     try:
-        if path.is_dir():
-            _refuse_other_formats(path, suffix, b"")
-            return read_sheet(market.matrix_in(path), hints)
-        with opener(path, "rb") as file:
-            if suffix in _BINARY:
-                sheet = _through_library(_BINARY[suffix], path, suffix, file, hints)
-            else:
-                sheet = _read_by_content(path, suffix, file, hints)
+        with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
+            yield file
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise ValueError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def suffix_of(path: Path) -> str:
+    """Return the extension, past that of any compression."""
+    return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
+
+
+def read_sheet(path: Path, hints: Hints) -> Sheet:
+    """Read a file or a 10x folder. Binary formats are known by their extension, and text formats by their content."""
+    suffix = suffix_of(path)
+    if path.is_dir():
+        _refuse_other_formats(path, suffix, b"")
+        return read_sheet(market.matrix_in(path), hints)
+    with opened(path) as file:
+        if suffix in _BINARY:
+            with through_library(path):
+                sheet = _BINARY[suffix](str(path), file, hints)
+        else:
+            sheet = _read_by_content(path, suffix, file, hints)
     if not (len(sheet.frame) and (sheet.frame if sheet.matrix is None else sheet.matrix.values).shape[1]):
         raise ValueError(f"{path} holds no data")
     if hints.use and suffix not in (".h5ad", ".h5") and hints.use != "X":
@@ -85,7 +99,8 @@ def read_sheet(path: Path, hints: Hints) -> Sheet:
 def _read_by_content(path: Path, suffix: str, file: IO[bytes], hints: Hints) -> Sheet:
     start = file.peek(1000)[:1000].removeprefix(codecs.BOM_UTF8)  # type: ignore[attr-defined]
     if suffix == ".mtx" or start.lower().startswith(b"%%matrixmarket"):
-        return _through_library(market.read_market, path, ".mtx", file, hints)
+        with through_library(path):
+            return market.read_market(str(path), file, hints)
     _refuse_other_formats(path, suffix, start)
     content = file.read(path.stat().st_size) + file.read()  # after a peek, `read()` alone copies everything twice
     lines = Lines.decoded(str(path), content, hints.encoding)
@@ -110,11 +125,13 @@ def _refuse_other_formats(path: Path, suffix: str, start: bytes) -> None:
             raise ValueError(f"{path} is in a format that is not read: {name}; save it as {known}")
 
 
-def _through_library(read: Callable[..., Sheet], path: Path, suffix: str, file: IO[bytes], hints: Hints) -> Sheet:
+@contextmanager
+def through_library(path: Path) -> Iterator[None]:
+    """Name the file in any error of the library that reads it."""
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and old layouts, not about values
-            return read(str(path), file, hints)
+            yield
     except Exception as error:  # each library has its own errors for a damaged file
         if isinstance(error, ValueError) and str(path) in str(error):
             raise
-        raise ValueError(f"cannot read {path} as {suffix}: {error}") from error
+        raise ValueError(f"cannot read {path} as {suffix_of(path) or 'a matrix'}: {error}") from error

@@ -97,7 +97,7 @@ def _annotated_matrix(source: str, parts: Mapping[str, Any], load: Callable[[Any
         sheet.axes, sheet.column_labels = CELLS_BY_GENES, genes.set_axis(features)
     if len(offered) > 1:
         sheet.notes.append(f"The features are those of {use}; `use=` chooses among {some(offered)}.")
-    sheet.steps = [f"used {use}"] * (use != "X")
+    sheet.steps, sheet.is_embedding = [f"used {use}"] * (use != "X"), genes is None
     if "connectivities" in parts.get("obsp", {}) and use == _space_of_graph(parts, load, offered):
         sheet.graph = Matrix.of(load(parts["obsp"]["connectivities"])).values
     return sheet
