@@ -10,7 +10,7 @@ from cvicube.analysis.ranker import FEATURES, Ranker, network, shipped, training
 from cvicube.analysis.ranker.calibration import calibration
 from cvicube.analysis.ranker.context import ARE_RELATIVE, IN_A_SPACE, IN_SPACES
 from cvicube.analysis.ranker.trained import SHIPPED
-from cvicube.models.families import FAMILIES, FORMLESS, STRUCTURED, UNSEEN
+from cvicube.models.families import FAMILIES, SINGLE_CLOUDS, STRUCTURED, UNSEEN
 
 INPUTS = IN_SPACES + len(ARE_RELATIVE) - IN_A_SPACE
 
@@ -20,9 +20,9 @@ def test_families_draw_what_they_say(name):
     for seed, sigma2 in itertools.product(range(3), [0.25, 1.0, 4.0]):
         X, classes = FAMILIES[name].draw(sigma2, np.random.default_rng(seed))
         assert len(X) >= 6
-        assert (classes.max() == 0) == (name in FORMLESS)
+        assert (classes.max() == 0) == (name in SINGLE_CLOUDS)
     assert np.array_equal(X, FAMILIES[name].draw(sigma2, np.random.default_rng(seed))[0])
-    assert sum(name in group for group in (STRUCTURED, FORMLESS, UNSEEN)) == 1
+    assert sum(name in group for group in (STRUCTURED, SINGLE_CLOUDS, UNSEEN)) == 1
 
 
 def test_the_gradient_is_the_slope_of_the_loss():

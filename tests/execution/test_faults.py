@@ -136,3 +136,13 @@ def test_a_dry_run_says_what_the_run_would(tmp_path):
             estimate(study.replace(**changes), path)
     with pytest.raises(ValueError, match="s3:// is not"):
         estimate(study, "s3://bucket/r.zarr")
+
+
+def test_a_dry_run_tells_a_slow_step_from_one_that_fails(monkeypatch):
+    monkeypatch.setattr("cvicube.execution.estimate.PATIENCE_SECONDS", 1)
+    slow = cvicube.index(lambda X, labels: time.sleep(60), "slow", True)
+    fail = raising(TimeoutError("it ran past"))
+    broken = cvicube.index(lambda X, labels: fail(), "broken", True)
+    cost = estimate(toy(algorithms=[by_x], indices=[slow, broken], sigma2=1))
+    assert cost.slow == ["index slow took over 1 s"]
+    assert list(cost.failures) == ["index broken: TimeoutError: it ran past"]

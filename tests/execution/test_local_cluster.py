@@ -127,7 +127,7 @@ def test_what_a_quarantined_cell_prints_does_not_spoil_its_results():
     assert results.score.tobytes() == cvicube.run(toy()).score.values[0, 0].tobytes()
 
 
-def test_spread_survives_a_lost_worker(client, tmp_path):
+def test_spread_survives_a_lost_worker_and_says_so_once(client, tmp_path, capsys):
     def die_once(x):
         if x == 3 and not (tmp_path / "died").exists():
             (tmp_path / "died").touch()
@@ -135,6 +135,7 @@ def test_spread_survives_a_lost_worker(client, tmp_path):
         return x
 
     assert spread(die_once, range(20), client) == list(range(20))
+    assert capsys.readouterr().err.count("A worker was lost") == 1
 
 
 def test_a_bad_scheduler_file_is_named(tmp_path):

@@ -227,3 +227,38 @@ def test_a_killed_merge_leaves_a_whole_store_or_none(original, tmp_path, step, c
         if not path.with_name("both.zarr").exists():
             both(path)
         assert_same(open_cube(path.with_name("both.zarr")), cvicube.run(toy(algorithms=[by_x, by_y, by_sum])))
+
+
+def moody(X, k):
+    """Gives other partitions on some data sets, by a cause that a store cannot see."""
+    return by_y(X, k) if X[0, 0] > 0 and os.environ.get("TOY_ELSEWHERE") else by_x(X, k)
+
+
+@pytest.mark.parametrize("functions", [[width, height], [height]])
+def test_a_cell_never_holds_scores_of_two_partitions(tmp_path, monkeypatch, capsys, functions):
+    first = toy(algorithms=[by_sum, moody], indices=[as_index(width), as_index(patchy)], realizations=8)
+    compute(first, path := tmp_path / "out.zarr")
+    before = open_cube(path).load()
+    monkeypatch.setenv("TOY_ELSEWHERE", "yes")
+    second = first.replace(indices=list(map(as_index, functions)))
+    after, fresh = cvicube.run(second, path).load(), cvicube.run(second)
+    changed = fresh["error"] != before["error"]
+    assert after["status"].all() and after["error"].equals(fresh["error"])
+    xr.testing.assert_equal(after["score"].where(changed), fresh["score"].where(changed))
+    assert 0 < changed.sum() < changed.size
+    assert f"{changed.sum().item()} finished cells were clustered differently" in capsys.readouterr().err
+    left_out = xr.open_zarr(path).sel(index="patchy", drop=True)
+    assert ((left_out["status"] == Status.PENDING.value) == changed).all()
+    assert left_out["score"].where(changed).isnull().all()
+
+
+def test_a_merge_leaves_out_the_scores_of_another_partition(tmp_path, monkeypatch):
+    study = toy(algorithms=[by_sum, moody], indices=[as_index(width)], realizations=8)
+    first = cvicube.run(study, tmp_path / "first.zarr")
+    monkeypatch.setenv("TOY_ELSEWHERE", "yes")
+    second = cvicube.run(study.replace(indices=[as_index(height)]), tmp_path / "second.zarr")
+    merge([tmp_path / "first.zarr", tmp_path / "second.zarr"], tmp_path / "both.zarr")
+    both, agrees = open_cube(tmp_path / "both.zarr"), first["error"] == second["error"]
+    assert not agrees.all()
+    assert_same(both.sel(index=["width"]), first)
+    xr.testing.assert_equal(both["score"].sel(index=["height"]), second["score"].where(agrees))

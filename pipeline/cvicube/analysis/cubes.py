@@ -10,10 +10,10 @@ import xarray as xr
 from cvicube.core.component import as_list
 from cvicube.core.names import look_up, one_of, unknown
 from cvicube.core.status import Status
+from cvicube.study.entries import RULES_WITH_ERRORS
 
 Dims = str | Iterable[str]
 Labelled = TypeVar("Labelled", xr.Dataset, xr.DataArray)
-_WITH_ERRORS = ("one_standard_error", "clear_peak")
 
 
 def checked(cube: xr.Dataset) -> xr.Dataset:
@@ -81,7 +81,7 @@ def standard_errors(cube: xr.Dataset) -> dict[str, str]:
     names = [str(name) for name in cube["index"].to_numpy().ravel()]
     rules = coordinate(cube, "rule", "index", "best").to_numpy().ravel()
     pairs = zip(names, rules, strict=True)
-    return {name: f"{name}_se" for name, rule in pairs if rule in _WITH_ERRORS and f"{name}_se" in names}
+    return {name: f"{name}_se" for name, rule in pairs if rule in RULES_WITH_ERRORS and f"{name}_se" in names}
 
 
 def without_standard_errors(values: Labelled, cube: xr.Dataset) -> Labelled:

@@ -91,14 +91,17 @@ def fill(
     if not plan.remaining:
         return 0
     evaluator, out_of_memory = Evaluator(target.study, imports_in(target.layout.study), time_limit), None
-    with cluster as client, closing(evaluator), Progress(plan.remaining, target.study.name, "cells") as progress:
+    planned = plan.remaining
+    with cluster as client, closing(evaluator), Progress(planned, target.study.name, "cells") as progress:
         computed = _here(evaluator, plan) if client is None else _through(client, evaluator, plan, progress)
         with closing(computed):
             for block, results in computed:
-                target.write(block, results)
+                progress.total += plan.add(target.write(block, results))
                 progress.advance(cells(block))
                 if (out_of_memory := out_of_memory or results.out_of_memory) and isinstance(target, Memory):
                     break  # without a store, nothing more could be kept
+    if outdated := progress.total - planned:
+        note(f"{outdated:,} finished cells were clustered differently this time, so their old scores were replaced.")
     if out_of_memory:
         kept = " The other values are kept, and the same command continues." * isinstance(target, Store)
         raise OSError(f"there was not enough memory for {out_of_memory}.{kept}")

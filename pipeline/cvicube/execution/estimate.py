@@ -25,8 +25,8 @@ from cvicube.store.lock import holder
 from cvicube.store.messages import Messages
 from cvicube.store.pending import is_taken
 from cvicube.store.reading import locate
-from cvicube.study import Block, Study
-from cvicube.study.entries import indices_of
+from cvicube.study import AXES, Block, Study
+from cvicube.study.entries import indices_of, split_name
 from cvicube.study.file import read_study_file
 
 SAMPLING_SECONDS = 10
@@ -64,8 +64,10 @@ def estimate(
         missing, damage, chunks = whole_study(study), [], chunk_shape(layout.shape)
     if path:
         _check_writable(path)
-    seconds, failures, points = _sample(study, missing, time_limit or PATIENCE_SECONDS)
-    slow = [] if time_limit else [text for text in failures if ": TimeoutError: it ran past" in text]
+    with closing(Quarantine(study, time_limit or PATIENCE_SECONDS)) as quarantine:
+        seconds, messages, points = _sample(quarantine, missing)
+    # Without a time limit the run would wait for these, so they are no failures.
+    slow = [] if time_limit else [(axis, getattr(study, axis)[i].name) for axis, i in sorted(quarantine.overdue)]
     layout = replace(layout, points=max(layout.points, points))
     return Estimate(
         sum(cells(block) for block in missing if block.indices),
@@ -74,8 +76,8 @@ def estimate(
         * (8 * layout.shape[4] + 8 + (layout.points if "labels" in layout.variables else 0)),
         count_files(layout, chunks),
         damage,
-        {text: cell for text, cell in failures.items() if text not in slow},
-        [f"{text.partition(': ')[0]} had not returned after {PATIENCE_SECONDS} s" for text in slow],
+        messages.without(slow).failures,
+        sorted({f"{AXES[axis]} {split_name(name)[0]} took over {PATIENCE_SECONDS} s" for axis, name in slow}),
     )
 
 
@@ -113,7 +115,7 @@ def _check_writable(path: Path) -> None:
         raise OSError(f"cannot write {path}: {folder} is not a folder that you can write to")
 
 
-def _sample(study: Study, missing: list[Block], time_limit: float) -> tuple[float, dict[str, list[Any]], int]:
+def _sample(quarantine: Quarantine, missing: list[Block]) -> tuple[float, Messages, int]:
     """Return the CPU seconds for all these blocks, the failures that were met, and the most labels in a partition."""
     counts, samples = Counter[Hashable](), {}
     for block in missing:
@@ -121,18 +123,17 @@ def _sample(study: Study, missing: list[Block], time_limit: float) -> tuple[floa
         samples[kind(block)] = block._replace(realizations=block.realizations[-1:])
     kinds = list(counts)
     seconds, timed_cells, deadline, messages, points = 0.0, 0, math.inf, Messages(), 0
-    with closing(Quarantine(study, time_limit)) as quarantine:
-        for position in np.random.default_rng(0).permutation(len(kinds)):  # a design is in order of cost
-            block = samples[kinds[position]]
-            results, taken = timed(quarantine.evaluate, block)
-            if results.out_of_memory:
-                raise OSError(f"there is not enough memory here for {results.out_of_memory}")
-            if not quarantine.suspects and (not timed_cells or taken < 1):  # the first try may have loaded kernels
-                taken = min(taken, timed(quarantine.evaluate, block)[1])
-            seconds += counts[kinds[position]] * taken / cells(block)
-            timed_cells += counts[kinds[position]]
-            messages |= Messages.of(study, block, results)
-            points = max(points, results.arrays["labels"].shape[-1] if "labels" in results.arrays else 0)
-            if monotonic() > (deadline := min(deadline, monotonic() + SAMPLING_SECONDS)):
-                break
-    return seconds * counts.total() / max(timed_cells, 1), messages.failures, points
+    for position in np.random.default_rng(0).permutation(len(kinds)):  # a design is in order of cost
+        block = samples[kinds[position]]
+        results, taken = timed(quarantine.evaluate, block)
+        if results.out_of_memory:
+            raise OSError(f"there is not enough memory here for {results.out_of_memory}")
+        if not quarantine.suspects and (not timed_cells or taken < 1):  # the first try may have loaded kernels
+            taken = min(taken, timed(quarantine.evaluate, block)[1])
+        seconds += counts[kinds[position]] * taken / cells(block)
+        timed_cells += counts[kinds[position]]
+        messages |= Messages.of(quarantine.study, block, results)
+        points = max(points, results.arrays["labels"].shape[-1] if "labels" in results.arrays else 0)
+        if monotonic() > (deadline := min(deadline, monotonic() + SAMPLING_SECONDS)):
+            break
+    return seconds * counts.total() / max(timed_cells, 1), messages, points

@@ -34,12 +34,19 @@ def cut(block: Block, size: int) -> list[Block]:
 
 class Plan:
     def __init__(self, missing: Iterable[Block]) -> None:
-        self._queue = deque((kind(block), block) for block in missing)
+        self._queue: deque[tuple[Hashable, Block]] = deque()
         self._kinds: dict[Block, Hashable] = {}
         self._pace = Pace()
-        self.remaining = sum(cells(block) for _, block in self._queue)
+        self.remaining = 0
         self.has_crashed = False
         """Once a cell has, every block goes to quarantine, as a worker is slow to replace."""
+        self.add(missing)
+
+    def add(self, blocks: Iterable[Block]) -> int:
+        """Queue these blocks too, and return their number of cells."""
+        self._queue += (added := [(kind(block), block) for block in blocks])
+        self.remaining += (count := sum(cells(block) for _, block in added))
+        return count
 
     def take(self, workers: int) -> Block:
         """Remove and return the next block."""

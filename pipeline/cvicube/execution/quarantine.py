@@ -7,6 +7,7 @@ that component in forks, where dying is just another exception, and the engine m
 import mmap
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import weakref
@@ -30,6 +31,9 @@ class Quarantine:
     def __init__(self, study: Study, time_limit: float | None = None) -> None:
         self.study, self.time_limit = study, time_limit
         self.suspects: set[tuple[str, int]] = set()
+        """The axis and position of each component whose function has crashed or run out of time."""
+        self.overdue: set[tuple[str, int]] = set()
+        """Those of them that ran out of time."""
         self._memory = TemporaryFile()  # noqa: SIM115 (it lasts as long as this object)
         weakref.finalize(self, self._memory.close)
         self._memory.truncate(_CURSOR_BYTES)
@@ -42,7 +46,7 @@ class Quarantine:
             try:
                 answer = self._ask(block)
             except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-                self._blame(block, cause_of(self._child.wait()))
+                self._blame(block, self._child.wait())
                 continue
             if isinstance(answer, Exception):
                 raise answer
@@ -67,7 +71,8 @@ class Quarantine:
         self._child.stdin.flush()
         return pickle.load(self._child.stdout)
 
-    def _blame(self, block: Block, cause: str) -> None:
+    def _blame(self, block: Block, exit_code: int) -> None:
+        cause = cause_of(exit_code)
         self.close()
         if self.cursor.state[0] == Cursor.NONE:
             raise OSError(f"the process that isolates crashes and time limits could not start ({cause})")
@@ -75,7 +80,10 @@ class Quarantine:
         if culprit in self.suspects:
             raise OSError(f"a process died ({cause}) beside {self.cursor.describe(self.study, block)}")
         along = getattr(self.study, axis)
-        self.suspects |= {(axis, i) for i, one in enumerate(along) if one.function == along[position].function}
+        alike = {(axis, i) for i, one in enumerate(along) if one.function == along[position].function}
+        self.suspects |= alike
+        if exit_code == -signal.SIGALRM:
+            self.overdue |= alike
 
 
 class _TimedCursor(Cursor):

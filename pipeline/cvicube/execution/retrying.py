@@ -56,7 +56,8 @@ def completed(
                         work.record(part, seconds)
                     yield part, result
                     continue
-                if not again and not losses:
+                # A worker takes several parts with it, and jobs end together. All that is told once.
+                if not losses and not again and not any(before for _, (_, before) in pool.running.values()):
                     note("A worker was lost. Its work will run again.")
                 retries = [(half, 2) for half in work.halves(part)] if losses else []
                 if not retries and losses + 1 >= MAX_LOSSES:

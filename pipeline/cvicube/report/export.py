@@ -16,12 +16,12 @@ from cvicube.analysis.cubes import checked, select
 from cvicube.analysis.reasons import status_in_words
 from cvicube.core.status import Status
 from cvicube.files.writing import inert
+from cvicube.study import DIMS
+from cvicube.study.blocks import TIMES
 
 SUFFIXES = (".parquet", ".csv")
 BLOCK_VALUES = 2**19
-_DIMS = ("model", "sigma2", "realization", "algorithm", "index")
 _COLUMNS = ("score", "status", "error", "true_k", "found_k", "asked_k", "family", "kind", "greater_is_better")
-_TIMES = ("fit_seconds", "index_seconds")
 
 
 def export(cube: xr.Dataset, path: str | Path) -> int:
@@ -51,7 +51,7 @@ def export(cube: xr.Dataset, path: str | Path) -> int:
     path = Path(path)
     if path.suffix.lower() not in SUFFIXES:
         raise ValueError(f"{path}: the name must end in {' or '.join(SUFFIXES)}")
-    cube = select(checked(cube), **dict.fromkeys(_DIMS))
+    cube = select(checked(cube), **dict.fromkeys(DIMS))
     is_csv, partial = path.suffix.lower() == ".csv", path.with_name(f".{path.name}.partial")
     columns = _columns(cube, is_csv)
     tables = (_table(block.compute(), columns) for block in _blocks(cube[[n for n in columns if n in cube.data_vars]]))
@@ -70,7 +70,7 @@ def export(cube: xr.Dataset, path: str | Path) -> int:
 def _columns(cube: xr.Dataset, is_csv: bool) -> dict[str, dict[str, str] | None]:
     """Return the columns, with how each text is written. In CSV, a name is never run as a spreadsheet formula."""
     factors = json.loads(cube.attrs.get("factors", "{}"))
-    names = [name for name in dict.fromkeys([*_DIMS, *_COLUMNS, *factors, *_TIMES]) if name in cube.variables]
+    names = [name for name in dict.fromkeys([*DIMS, *_COLUMNS, *factors, *TIMES]) if name in cube.variables]
     texts = {name: pd.unique(cube[name].to_numpy().ravel()) for name in names if cube[name].dtype.kind in "OUT"}
     return {
         name: {text: str(inert(text) if is_csv else text) for text in texts[name] if text} if name in texts else None
@@ -80,19 +80,19 @@ def _columns(cube: xr.Dataset, is_csv: bool) -> dict[str, dict[str, str] | None]
 
 def _blocks(cube: xr.Dataset) -> Iterator[xr.Dataset]:
     """Yield parts of about `BLOCK_VALUES` values, in order."""
-    sizes = [cube.sizes[dim] for dim in _DIMS]
+    sizes = [cube.sizes[dim] for dim in DIMS]
     steps = [max(BLOCK_VALUES // math.prod(sizes[axis + 1 :]), 1) for axis in range(3)]
     for starts in product(*(range(0, size, step) for size, step in zip(sizes, steps, strict=False))):
         yield cube.isel(
-            {dim: slice(start, start + step) for dim, start, step in zip(_DIMS, starts, steps, strict=False)}
+            {dim: slice(start, start + step) for dim, start, step in zip(DIMS, starts, steps, strict=False)}
         )
 
 
 def _table(block: xr.Dataset, columns: dict[str, dict[str, str] | None]) -> pa.Table:
-    sizes = {dim: block.sizes[dim] for dim in _DIMS}
+    sizes = {dim: block.sizes[dim] for dim in DIMS}
 
     def flat(variable: xr.Variable) -> np.ndarray:
-        return variable.set_dims(sizes).transpose(*_DIMS).to_numpy().ravel()
+        return variable.set_dims(sizes).transpose(*DIMS).to_numpy().ravel()
 
     def column(name: str, texts: dict[str, str] | None) -> pa.Array:
         variable = block[name].variable.to_base_variable()

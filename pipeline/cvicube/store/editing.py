@@ -20,7 +20,7 @@ from cvicube.store.lock import beside
 from cvicube.store.messages import Messages
 from cvicube.store.pending import described, is_taken
 from cvicube.store.reading import Reader, locate
-from cvicube.store.writing import explaining_write_errors, has_failures, holding, is_blank
+from cvicube.store.writing import explaining_write_errors, has_failures, holding, is_blank, is_other_partition
 from cvicube.study import AXES
 from cvicube.study.blocks import TIMES, VARIABLES
 
@@ -136,7 +136,10 @@ def _copy(source: Reader, target: Path, layout: Layout) -> None:
             continue
         where = {dim: indexer(compact(placed[dim])) for dim in ("algorithm", "index")}
         where |= {"model": models[tile[0]], "sigma2": levels[tile[1]], "realization": source.rows(tile)}  # type: ignore[dict-item]
-        for name, values in source.verified(tile).items():
+        variables = source.verified(tile)
+        stored_error = root["error"].oindex[tuple(where[dim] for dim in VARIABLES["error"].dims)]
+        agrees = ~is_other_partition(stored_error, variables["error"].take(taken["algorithm"], 1))
+        for name, values in variables.items():
             dims, _, blank = VARIABLES[name]
             for axis, dim in enumerate(dims[2:]):
                 values = values.take(taken[dim], axis) if dim in taken else values
@@ -147,4 +150,6 @@ def _copy(source: Reader, target: Path, layout: Layout) -> None:
             lacking = is_blank(there, blank)
             if name == "status":  # a value is better than none, and a reason is better than a failure
                 lacking |= (values == Status.OK.value) | ((there == Status.FAILED.value) & (values > 0))
+            if "algorithm" in dims:  # a cell's scores and its error must be of one partition
+                lacking &= agrees.reshape(agrees.shape + (1,) * (values.ndim - 2))
             root[name].oindex[cells] = np.where(lacking, values, there)

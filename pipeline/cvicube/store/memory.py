@@ -26,7 +26,7 @@ class Memory:
     def missing(self) -> list[Block]:
         return whole_study(self.study)
 
-    def write(self, block: Block, results: Results) -> None:
+    def write(self, block: Block, results: Results) -> list[Block]:
         where = block.model, block.sigma2, indexer(block.realizations), indexer(block.algorithms)
         for name, values in results.arrays.items():
             cells = where if "algorithm" in VARIABLES[name].dims else where[:3]
@@ -34,6 +34,7 @@ class Memory:
                 self._make_room(values.shape[-1])
             self.values[name][*cells, *([slice(values.shape[-1])] if name in LABELS else [])] = values
         self.messages |= Messages.of(self.study, block, results)
+        return []  # each cell is computed once, so none is ever outdated
 
     def cube(self) -> "xr.Dataset":
         return self.layout.dataset(self.values, self.messages)

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cvicube.core.arrays import Bools, Floats
 from cvicube.core.status import Status
-from cvicube.store.blocks import compact, indexer
+from cvicube.store.blocks import compact, covering, indexer
 from cvicube.store.creation import commit, create, lay_out
 from cvicube.store.layout import Layout
 from cvicube.store.lock import beside, locked
@@ -31,16 +32,14 @@ def open_store(
     path: str | Path, study: Study, retry_failed: bool = False, recompute: Iterable[str] = ()
 ) -> Iterator["Store"]:
     """Lock the study's store, creating, extending or repairing it as needed. Any other path is refused."""
-    path, layout = locate(path), None
-    if is_taken(path):  # refuse before leaving even a lock file
-        Survey(Reader(path), study, retry_failed, recompute)
-    else:
-        (layout := Layout.of(study)).find(recompute)
+    if is_taken(path := locate(path)):
+        Reader(path)  # put no lock beside what is not a store
     with ExitStack() as stack:
         with explaining_write_errors(path):
             check_lock = stack.enter_context(holding(path))
             if not is_taken(path):
-                create(path, layout or Layout.of(study))
+                (layout := Layout.of(study)).find(recompute)
+                create(path, layout)
             store = Store(Survey(Reader(path), study, retry_failed, recompute), check_lock)
         yield store
 
@@ -77,7 +76,8 @@ class Store:
     def missing(self) -> list[Block]:
         return self._missing
 
-    def write(self, block: Block, results: Results) -> None:
+    def write(self, block: Block, results: Results) -> list[Block]:
+        """Keep a block's results. Return the cells that must be scored again, as their partition has changed."""
         self._check_lock()
         where = {
             "model": self.positions["model"][block.model],
@@ -90,6 +90,7 @@ class Store:
             points = max([values.shape[-1] for name, values in results.arrays.items() if name in LABELS], default=0)
             if points > self.reader.layout.points:
                 self._lay_out(replace(self.reader.layout, points=points), self.reader.messages)
+            outdated = self._erase_outdated(block, where, results.error) if is_part else []
             if block.indices:
                 self._say(self.reader.messages | Messages.of(self.study, block, results))
             for name, values in results.arrays.items():
@@ -103,6 +104,7 @@ class Store:
                     values = np.where(is_blank(values, blank), self._array(name).oindex[cells], values)
                 if values.size:
                     self._array(name).oindex[cells] = values
+        return outdated
 
     def summary(self) -> Summary:
         summary = Summary(self.study.name, self.study.shape, self.reader.messages.failures)
@@ -140,6 +142,26 @@ class Store:
                 for dim in [dim for dim in ("algorithm", "index") if at[dim] and dim in dims]:
                     array = self._array(name).with_config({"write_empty_chunks": False})
                     array.oindex[tuple((where | {dim: at[dim]}).get(each, slice(None)) for each in dims)] = blank
+
+    def _erase_outdated(self, block: Block, where: dict[str, Any], error: Floats) -> list[Block]:
+        """Erase and return the cells that now have another error, if they hold scores that the block does not."""
+        cells = where["model"], where["sigma2"], indexer(block.realizations), where["algorithm"]
+        if not (changed := is_other_partition(self._array("error").oindex[cells], error)).any():
+            return []
+        changed &= np.delete(self._array("status").oindex[cells], where["index"], axis=-1).any(axis=-1)
+        for name in ("status", "score"):
+            stored = self._array(name).oindex[cells]
+            self._array(name).oindex[cells] = np.where(changed[..., None], VARIABLES[name].blank, stored)
+        rows, columns = np.array(block.realizations), np.array(block.algorithms)
+        return [
+            Block(
+                *block[:2],
+                compact(rows[list(part.realizations)].tolist()),
+                compact(columns[list(part.algorithms)].tolist()),
+                range(len(self.study.indices)),
+            )
+            for part in covering(changed[..., None], *block[:2], first=0)
+        ]
 
     def _forget_failures(self) -> None:
         for tile, status in self._statuses():
@@ -183,7 +205,12 @@ def has_failures(reader: Reader) -> bool:
     return any((reader.read("status", tile) == Status.FAILED.value).any() for tile in reader.chunk_files())
 
 
-def is_blank(values: NDArray[Any], blank: Any) -> NDArray[np.bool_]:
+def is_other_partition(stored_error: Floats, error: Floats) -> Bools:
+    """Mark the cells whose two fits differ, as they may on another CPU or release, or if a plug-in takes no seed."""
+    return np.abs(stored_error - error) > 1e-12
+
+
+def is_blank(values: NDArray[Any], blank: Any) -> Bools:
     return np.isnan(values) if np.isnan(blank) else values == blank
 
 

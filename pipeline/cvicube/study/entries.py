@@ -22,7 +22,7 @@ C = TypeVar("C", bound=Component)
 
 MAX_SWEEP = 10_000
 PARTITIONS = "partitions"  # the key under which a realization's points share those that were computed elsewhere
-_RULES_WITH_ERRORS = ("one_standard_error", "clear_peak")
+RULES_WITH_ERRORS = ("one_standard_error", "clear_peak")
 
 
 def models_of(use: Any, **params: Any) -> list[Model]:
@@ -62,7 +62,7 @@ def split_name(name: str) -> tuple[str, dict[str, str]]:
 def with_standard_errors(indices: Sequence[Index]) -> list[Index]:
     """Add `NAME_se` for each index whose rule for k reads its standard error."""
     names = {one.name for one in indices}
-    lacking = [one for one in indices if one.rule in _RULES_WITH_ERRORS and not one.params.get("standard_error")]
+    lacking = [one for one in indices if one.rule in RULES_WITH_ERRORS and not one.params.get("standard_error")]
     errors = [index(one, f"{one.name}_se", standard_error=True) for one in lacking if f"{one.name}_se" not in names]
     return [*indices, *errors]
 

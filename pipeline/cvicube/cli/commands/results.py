@@ -1,12 +1,14 @@
 """Reading a study's results: `tables`, `report`, `export` and `compare`."""
 
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cvicube.cli.arguments import Overwrite, check_output, names_in, option
+from cvicube.cli.tool import save
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,8 +85,7 @@ def tables(
     _print(layout.tables(result, intervals, numbered), layout.rows(result), format)
     if asked == "pooled" and cube.sizes["sigma2"] > 1:
         typer.echo("\nPooling noise levels flatters every index: see also --question level and regret.", err=True)
-    if plot:
-        _plot(result, plot)
+    save(plot, partial(_draw, result))
 
 
 @app.command(rich_help_panel="Studies")
@@ -104,8 +105,8 @@ def report(
     check_output(output, overwrite, suffixes=(".html", ".htm"))
     from cvicube.report.page import write_report
 
-    write_report(_open(store, models, algorithms, indices, sigma2, target), output, question=question, source=source)
-    typer.echo(f"Wrote {output}", err=True)
+    cube = _open(store, models, algorithms, indices, sigma2, target)
+    save(output, partial(write_report, cube, question=question, source=source))
 
 
 @app.command(rich_help_panel="Studies")
@@ -122,9 +123,8 @@ def export(
     check_output(output, overwrite, suffixes=(".parquet", ".csv"))
     from cvicube.report.export import export as write
 
-    typer.echo(
-        f"Wrote {write(_select(store, models, algorithms, indices, sigma2), output):,} rows to {output}", err=True
-    )
+    rows = write(_select(store, models, algorithms, indices, sigma2), output)
+    typer.echo(f"Wrote {rows:,} rows to {output}", err=True)
 
 
 @app.command(rich_help_panel="Studies")
@@ -173,8 +173,7 @@ def _ranks(
     else:
         against_best = None if by or format == Format.csv else compare_pairs(answers, by, unit)
         _print(rank_tables(ranks, against_best), rows(ranks), format)
-    if plot:
-        _plot(ranks, plot)
+    save(plot, partial(_draw, ranks))
 
 
 def _select(
@@ -202,9 +201,10 @@ def _open(
 ) -> "xr.Dataset":
     from cvicube.analysis.chunks import in_memory_if_small
     from cvicube.core.status import Status
+    from cvicube.study.blocks import LABELS, TIMES
 
     cube = _select(store, models, algorithms, indices, sigma2, target)
-    cube = in_memory_if_small(cube.drop_vars(["labels", "truth", "fit_seconds", "index_seconds"], errors="ignore"))
+    cube = in_memory_if_small(cube.drop_vars([*LABELS, *TIMES], errors="ignore"))
     for state, fate in ((Status.PENDING, "are left out"), (Status.FAILED, "count as undefined")):
         if count := int((cube["status"] == state.value).sum()):
             typer.echo(
@@ -229,9 +229,8 @@ def _print(laid_out: "list[TextTable]", rows: "pd.DataFrame", format: Format) ->
             typer.echo("\n\n".join(as_text(table, lambda cell: typer.style(cell, bold=True)) for table in laid_out))
 
 
-def _plot(result: "xr.Dataset", path: Path) -> None:
-    from cvicube.report.figures import save
+def _draw(result: "xr.Dataset", path: Path) -> None:
+    from cvicube.report import style
     from cvicube.report.figures.of_tables import figure_of
 
-    save(figure_of(result), path)
-    typer.echo(f"Wrote {path}", err=True)
+    style.save(figure_of(result), path)

@@ -47,12 +47,12 @@ STRUCTURED = _family(
 )
 """The families with classes that the ranker of `advise` is trained on."""
 
-FORMLESS = _family(single_clouds.one_gaussian, single_clouds.one_box, single_clouds.one_skewed)
-"""Families with a single class."""
+SINGLE_CLOUDS = _family(single_clouds.one_gaussian, single_clouds.one_box, single_clouds.one_skewed)
+"""Families with a single class, for studies that ask whether an index can answer k = 1."""
 
 UNSEEN = _family(
     unseen.territories, unseen.walks, unseen.compositions, unseen.surveys, unseen.methylation, unseen.waves
 )
 """Families with classes that the ranker is neither trained nor calibrated on."""
 
-FAMILIES = STRUCTURED | FORMLESS | UNSEEN
+FAMILIES = STRUCTURED | SINGLE_CLOUDS | UNSEEN
