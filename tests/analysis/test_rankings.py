@@ -206,3 +206,13 @@ def test_bad_input_is_named():
     ]:
         with pytest.raises(ValueError, match=message):
             call()
+
+
+def test_indices_are_averaged_over_the_cases_that_none_has_pending():
+    cube = real_sets(12, realizations=2)
+    partial = unfinished(unfinished(cube, model=slice(4), index=0), index=1)
+    found, expected = summary(partial), summary(cube.isel(model=slice(4, None)))
+    for name in ("value", "baseline", "cells", "units"):
+        np.testing.assert_allclose(found[name].drop_isel(index=1), expected[name].drop_isel(index=1))
+    assert found["reason"][1] == "too few cells"
+    assert summary(partial, by="model")["value"][:, 2:].notnull().all()

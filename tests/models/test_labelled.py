@@ -169,3 +169,22 @@ def test_a_study_file_finds_its_data_and_then_needs_it_no_more(plants):
     cube = cvicube.run(study)
     assert cube["model"].values.tolist() == ["plants"]
     assert (cube["error"] == 0).all()
+
+
+def test_a_files_name_keeps_its_dots_and_does_not_depend_on_the_others(tmp_path):
+    for seed, name in enumerate(["a/gap0.1", "a/gap0.2", "a/same", "b/same"]):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        table = pd.DataFrame(np.random.default_rng(seed).normal(size=(12, 2)), columns=["x", "y"])
+        table.assign(label=np.arange(12) % 2).to_csv(tmp_path / f"{name}.data.csv", index=False)
+        np.savetxt(tmp_path / f"{name}.theirs.txt", np.arange(12) % (2 + seed), "%d")
+    entry = {"use": "labelled", "path": tmp_path / "*" / "*.data.csv", "partitions": "{name}.*.txt"}
+    found = cvicube.run(cvicube.Study(entry, [], "rand"))["found_k"].sel(algorithm="theirs").squeeze().to_series()
+    assert found.to_dict() == {"gap0.1": 2, "gap0.2": 3, "a/same.data.csv": 4, "b/same.data.csv": 5}
+
+
+def test_a_store_does_not_take_a_renamed_file_for_another_data_set(tmp_path, sets):
+    entry, store = {"use": "labelled", "path": tmp_path / "*.csv.gz"}, tmp_path / "out.zarr"
+    cvicube.run(cvicube.Study(entry, "ward", "rand"), store)
+    (tmp_path / "blobs.csv.gz").rename(tmp_path / "renamed.csv.gz")
+    with pytest.raises(ValueError, match="holds the data of 'renamed' as 'blobs'"):
+        cvicube.run(cvicube.Study(entry, "ward", "rand"), store)

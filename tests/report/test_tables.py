@@ -14,7 +14,7 @@ from cvicube.analysis import paper
 from cvicube.cli import app
 from cvicube.report.formats import as_markdown
 from cvicube.report.tables import results, tables
-from synthetic_cubes import telling_cube
+from synthetic_cubes import factorial, real_sets, telling_cube
 
 
 def cli(*arguments):
@@ -184,3 +184,9 @@ def test_the_default_question_is_one_that_the_study_can_answer(part, measure):
     result = results(telling_cube().head(part))
     (table,) = tables(result)
     assert result.measure == measure and table.values.notna().all(axis=None)
+
+
+def test_the_mean_beside_a_factors_columns_leaves_out_the_models_that_lack_it():
+    cube = factorial(real_sets(6, realizations=2), d=[2, 2, 8, 8, np.nan, np.nan])
+    values = tables(results(cube, "regret", by="d"))[0].values
+    np.testing.assert_allclose(values["mean"], values[["d=2", "d=8"]].mean(axis=1))

@@ -8,7 +8,7 @@ from cvicube.analysis.bootstrap import average, interval, mean_over_units, minus
 from cvicube.analysis.cubes import Dims, checked, is_external, mean, with_target
 from cvicube.analysis.grouping import by_factors, checked_by, unit_of
 from cvicube.analysis.questions import QUESTIONS, performance
-from cvicube.analysis.reasons import DEFINED, in_words
+from cvicube.analysis.reasons import DEFINED, TOO_FEW_CELLS, in_words
 from cvicube.core.names import look_up
 
 _SHARES = ("silent", "guessed", "too_few", "too_many", "unreachable")
@@ -236,6 +236,7 @@ def best_first(result: xr.Dataset) -> xr.Dataset:
 def _averages(answers: xr.Dataset, by: list[str], unit: str) -> tuple[xr.Dataset, xr.Dataset, xr.Dataset]:
     """Average the groups that `by` does not keep apart: the index's values, the baseline's, and what they rest on."""
     over = [str(dim) for dim in answers["value"].dims if dim not in (*by, "index")]
+    answers = _on_shared_cases(answers, over)
     counted, is_defined = answers["counted"], answers["value"].notnull().any(over)
     value = counted.where(is_defined)
     cases = answers.assign(guessed=answers["value"].isnull() & ~answers["silent"])
@@ -248,3 +249,11 @@ def _averages(answers: xr.Dataset, by: list[str], unit: str) -> tuple[xr.Dataset
         xr.Dataset(support),
     )
     return own, baseline, facts.assign(reason=in_words(facts["reason"], answers))
+
+
+def _on_shared_cases(answers: xr.Dataset, over: list[str]) -> xr.Dataset:
+    """Leave out for all indices the cases where one is pending, unless it is pending in every case."""
+    is_judged = answers["counted"].notnull()
+    is_left_out = is_judged & (~is_judged & is_judged.any(over)).any("index")
+    blanks = {"value": np.nan, "counted": np.nan, "cells": 0, "reason": TOO_FEW_CELLS}
+    return answers.assign({name: answers[name].where(~is_left_out, blank) for name, blank in blanks.items()})

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,7 @@ def labelled(
     decimal: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    name: str | None = None,
 ) -> "FileModel":
     """A labelled data file, whole unless `size` or `variance` is given. A `path` with * gives a model for each file.
 
@@ -57,10 +59,10 @@ def labelled(
     file's name. Rows of `noise_label` are clustered and scored but are no class, and those of `ignore_class` are left
     out. `use_matrix` is the `use` of `read_table`, and the parameters after it are that function's too.
     """
-    options = {key: value for key, value in locals().items() if key not in _OWN}
+    options = {key: value for key, value in locals().items() if key not in {*_OWN, "name"}}
     from cvicube.files import read_table
 
-    stem, metric = path.name.partition(".")[0], metric_named(metric)
+    stem, metric = name or path.name.partition(".")[0], metric_named(metric)
     request = _beside(path, labels.replace("{name}", stem))
     requests = _partition_requests(path, stem, [partitions] if isinstance(partitions, str) else partitions or [])
     table = read_table(path, labels=request, labelings=list(requests), metric=metric, use=use_matrix, **options)
@@ -89,7 +91,8 @@ def labelled(
 
 def labelled_files(path: Path, **options: Any) -> dict[str | None, "FileModel"]:
     """Return the model of a file or, by names that tell them apart, of each file that a glob matches."""
-    files = {name: labelled(file, **options) for file, name in _matching(path).items()}
+    stems = _matching(path)
+    files = {name: labelled(file, **options, name=stems[file]) for file, name in _told_apart(stems).items()}
     if options.get("ignore_class") is not None and not any(file.ignored for file in files.values()):
         raise ValueError(f"{path}: no row is of the class {options['ignore_class']!r}")
     samples = [file.function.whole for file in files.values()]
@@ -148,7 +151,7 @@ class Subsamples:
 
 
 def _matching(pattern: str | Path) -> dict[Path, str | None]:
-    """Return the files that a path or a glob names. Those of a glob come with names that tell them apart."""
+    """Return the file of a path, or those of a glob, each with its name less the ending that the glob gives."""
     pattern = Path(pattern).expanduser()
     if pattern.exists() or not glob.has_magic(str(pattern)):
         return {pattern: None}
@@ -156,11 +159,18 @@ def _matching(pattern: str | Path) -> dict[Path, str | None]:
     files = [file for file in found if file.is_file() and not file.name.startswith("~$")]  # not Excel's lock files
     if not files:
         raise ValueError(f"no file matches {pattern}")
-    names = [file.name.partition(".")[0] for file in files]
-    if len(set(names)) < len(files):
+    ending = re.search(r"\.[^*?\[\]]*$", pattern.name)
+    return {file: file.name[: -len(ending[0])] if ending else file.name.partition(".")[0] for file in files}
+
+
+def _told_apart(stems: dict[Path, str | None]) -> dict[Path, str | None]:
+    """Name by their paths the files that share a name. The others keep theirs, which a store knows them by."""
+    names = dict(stems)
+    for stem in [stem for stem, count in Counter(stems.values()).items() if count > 1]:
+        files = [file for file in stems if stems[file] == stem]
         folder = os.path.commonpath([file.parent for file in files])
-        names = [file.relative_to(folder).as_posix() for file in files]
-    return dict(zip(files, names, strict=True))
+        names |= {file: file.relative_to(folder).as_posix() for file in files}
+    return names
 
 
 def _stratified(classes: Ints, size: int, rng: np.random.Generator) -> Ints:

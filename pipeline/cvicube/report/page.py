@@ -13,7 +13,15 @@ import xarray as xr
 from cvicube.analysis import QUESTIONS, paper
 from cvicube.analysis.bootstrap import MIN_REALIZATIONS
 from cvicube.analysis.chunks import in_memory_if_small
-from cvicube.analysis.cubes import checked, factors, is_external, select, with_target, without_standard_errors
+from cvicube.analysis.cubes import (
+    checked,
+    coordinate,
+    factors,
+    is_external,
+    select,
+    with_target,
+    without_standard_errors,
+)
 from cvicube.analysis.friedman import rank_over_data_sets
 from cvicube.analysis.questions import answerable, performance
 from cvicube.analysis.rankings import best_first, summarize
@@ -96,7 +104,6 @@ def render_report(
         study_file=_study_file(cube),
         definition=source and json.dumps(json.loads(cube.attrs.get("study", "{}")), indent=2, ensure_ascii=False),
         versions=json.loads(cube.attrs.get("versions", "{}")),
-        rule=verdicts.RULE,
         shades=_shades,
     )
 
@@ -136,9 +143,10 @@ def _each_model(answers: xr.Dataset) -> TextTable:
     best = values.max(axis=1) if result.attrs["greater_is_better"] else values.min(axis=1)
     shown = pd.DataFrame({"best": best, **values.filter([verdicts.USUAL])})
     shown[QUESTIONS[result.attrs["question"]].baseline] = factor * result["baseline"].to_pandas().mean(axis=1)
+    tied = [values.columns[(row - best[name]).abs() < 1e-9] for name, row in values.iterrows()]
     leaders = [
-        verdicts.listed(values.columns[(row - best[name]).abs() < 1e-9], most=2) if row.count() else ""
-        for name, row in values.iterrows()
+        "all tie" if 1 < len(names) == values.shape[1] else verdicts.listed(names, most=2) if len(names) else ""
+        for names in tied
     ]
     text = numbers(shown, digits).assign(**{"the best indices": leaders})
     return TextTable(f"The best {result.attrs['measure']}{' (%)' * (factor > 1)} on each model", text, shown.iloc[:0])
@@ -173,8 +181,11 @@ def _details(cube: xr.Dataset) -> dict[str, Any]:
         if usable.size
         else []
     )
+    if cube.sizes["realization"] == 1 and coordinate(cube, "is_fixed", "model", False).all():
+        del shown["level"]  # a whole file is one data set, so nothing varies at one noise level
     return {
         "sentences": opening,
+        "rule": verdicts.RULE if "level" in shown else None,
         "tables": [tables(result, intervals=True)[0] for result in picking if cube.sizes["algorithm"] > 1],
         "models": [_model(cube, i, ranked, shown, by_sweep) for i in range(cube.sizes["model"])],
     }
@@ -200,6 +211,7 @@ def _model(
             sentences.append(verdicts.on_picking(regrets.isel(model=position), f"setting of {family}"))
         if "pooled" in ranked:
             sentences.append(verdicts.on_pooling(ranked["pooled"], ranked["level"]))
+    if ranked["level"].sizes["index"] and "level" in shown:
         level = shown["level"].isel(model=position).sel(index=ranked["level"]["index"])
         algorithms = [(each, *verdicts.on_tracking(level.sel(algorithm=each))) for each in cube["algorithm"].to_numpy()]
     return {

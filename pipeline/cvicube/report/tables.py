@@ -74,7 +74,9 @@ def with_overall(answers: xr.Dataset, by: Dims, unit: str | None = None) -> xr.D
     """Return the summary by `by`, and as `overall_value` and so on the same with the last of them averaged too."""
     result = summarize(answers, by, unit=unit)
     if apart := [str(dim) for dim in result["value"].dims[:-1]]:
-        overall = summarize(answers, apart[:-1], unit=unit)
+        last = answers[apart[-1]]  # a model or algorithm without this factor is in no column, so not in their mean
+        shown = answers.isel({last.dims[0]: last.isin(result[apart[-1]].to_numpy()).to_numpy()})
+        overall = summarize(shown, apart[:-1], unit=unit)
         result = result.assign({f"overall_{name}": overall[name] for name in _OVERALL})
     return result
 
@@ -159,7 +161,7 @@ def support(cells: Iterable[int], reasons: Iterable[str]) -> list[str]:
     notes = []
     if counts:
         span = f"{min(counts):,}" + (f" to {max(counts):,}" if max(counts) > min(counts) else "")
-        notes.append(f"Each value rests on {span} cells.")
+        notes.append(f"Each value rests on {span} cell{'s' * (span != '1')}.")
     if why := Counter(filter(None, reasons)):
         notes.append(f"Undefined: {', '.join(f'{reason} ({count})' for reason, count in why.items())}.")
     return notes
@@ -198,8 +200,11 @@ def _table(title: str, result: xr.Dataset, intervals: bool) -> TextTable:
     notes = support(result["cells"].to_numpy().ravel(), result["reason"].to_numpy().ravel())
     if intervals:
         text += (" [" + numbers(low, digits) + ", " + numbers(high, digits) + "]").where(low.notna(), "")
+        units = f"{result.attrs['unit']}s"
         notes.append(
-            f"In brackets, 95% intervals over {result.attrs['unit']}s, where there are at least {MIN_REALIZATIONS}."
+            f"In brackets, 95% intervals over {units}."
+            if low.notna().any(axis=None)
+            else f"There are no intervals, as those take at least {MIN_REALIZATIONS} {units}."
         )
     external = is_external(result).to_numpy() if down == "index" else np.zeros(len(values), bool)
     best = np.zeros(values.shape, bool)

@@ -193,6 +193,13 @@ class Layout:
             if name in new.study[axis] and fingerprint(old) != fingerprint(new.study[axis][name])
         }
 
+    def renamed_files(self, new: "Layout") -> list[tuple[str, str]]:
+        """Return the old and the new name of each data file that only its name tells apart in the two."""
+        ours, theirs = self.study["models"], new.study["models"]
+        gone = {fingerprint(one): name for name, one in ours.items() if name not in theirs and _is_file(one)}
+        added = {fingerprint(one): name for name, one in theirs.items() if name not in ours}
+        return [(name, added[content]) for content, name in gone.items() if content in added]
+
 
 def _difference(old: dict[str, Any], new: dict[str, Any]) -> str:
     before, after = (one | one["params"] for one in (old, new))

@@ -40,6 +40,11 @@ class Survey:
         self.damage: dict[Tile, str] = {}
         """Known once `missing` has read the store."""
 
+    @property
+    def others(self) -> list[str]:
+        """The store's models, algorithms and indices that are not the study's."""
+        return [name for axis in AXES for name in self.reader.layout.study[axis] if name not in self.own.study[axis]]
+
     def missing(self) -> list[Block]:
         """Test every checksum, and return the blocks to compute."""
         length, realizations = self.reader.tile_length, self.study.realizations
@@ -95,6 +100,11 @@ class Survey:
             raise ValueError(f"it holds the study {old['name']!r}, not {new['name']!r}; choose another output")
         if old["seed"] != new["seed"]:
             raise ValueError(f"it was run with seed {old['seed']}, not {new['seed']}; choose another output")
+        for was, now in self.reader.layout.renamed_files(self.own):
+            raise ValueError(
+                f"it holds the data of {now!r} as {was!r}, and tables would count that twice; give the file its old "
+                f"name, or remove {was!r} with `cvicube drop`"
+            )
         changes = self._with_new_noise() | self.reader.layout.changes(self.own)
         if changes := {entry: how for entry, how in changes.items() if entry not in self.stale}:
             flags = " ".join(f"--recompute {shlex.quote(name)}" for name in self._shortest_names(changes))

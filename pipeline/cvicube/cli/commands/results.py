@@ -205,7 +205,8 @@ def _open(
 
     cube = _select(store, models, algorithms, indices, sigma2, target)
     cube = in_memory_if_small(cube.drop_vars([*LABELS, *TIMES], errors="ignore"))
-    for state, fate in ((Status.PENDING, "are left out"), (Status.FAILED, "count as undefined")):
+    fates = {Status.PENDING: "are left out, for every index alike", Status.FAILED: "count as undefined"}
+    for state, fate in fates.items():
         if count := int((cube["status"] == state.value).sum()):
             typer.echo(
                 f"{state.name.capitalize()}: {count:,} of {cube['status'].size:,} values, which {fate}.", err=True

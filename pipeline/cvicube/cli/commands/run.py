@@ -1,5 +1,6 @@
 """Starting a study, running it, and seeing how far it is."""
 
+import math
 import signal
 import sys
 from importlib.resources import files
@@ -86,6 +87,9 @@ def run(
         print(f"Interrupted. Finished cells are kept, and {again} continues.", file=sys.stderr)
         raise typer.Exit(130) from None
     print(f"{output}: {summary.done:,} of {summary.cells:,} cells done, {computed:,} computed in this run")
+    if others := store.survey.others:
+        shown = ", ".join(others[:MESSAGES_SHOWN]) + ", ..." * (len(others) > MESSAGES_SHOWN)
+        print(f"The store also holds {shown}. Tables include them, until `cvicube drop` removes them.", file=sys.stderr)
     if summary.failed:
         count = f"{summary.failed:,} of {summary.cells:,} cells failed; --retry-failed computes them again"
         raise ValueError("\n".join([count, *_failure_lines(summary.failures)]))
@@ -149,7 +153,7 @@ def _job_script(profile: Path) -> str:
 def _print_cost(study: "Study", cost: "Estimate", script: str | None) -> None:
     from rich.filesize import decimal
 
-    hours = f"{cost.cpu_seconds / 3600:,.4f} CPU hours ({cost.cpu_seconds:,.0f} s)"
+    hours = f"{cost.cpu_seconds / 3600:,.2f} CPU hours ({math.ceil(cost.cpu_seconds):,} s)"
     rows = {
         "study": study.name,
         "cells": f"{study.cells:,}, of which {cost.cells:,} to compute",

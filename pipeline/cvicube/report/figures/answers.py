@@ -8,7 +8,7 @@ import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from cvicube.analysis import QUESTIONS, summary
 from cvicube.analysis.cubes import label, mean, select, select_indices
@@ -36,7 +36,8 @@ def ranking(ranked: xr.Dataset, ax: Axes | None = None) -> Axes:
         ("unclear", ~better & ~worse, style.GREY, "s"),
         ("worse", worse, style.RED, "X"),
     ]:
-        part = table[chosen]
+        if (part := table[chosen]).empty:
+            continue
         ax.hlines(rows[chosen], part["low"], part["high"], color=color, lw=1.5)
         ax.plot(part["value"], rows[chosen], marker, color=color, ms=4.5, mew=0, label=name)
     for row in rows[table["value"].isna()]:
@@ -48,7 +49,7 @@ def ranking(ranked: xr.Dataset, ax: Axes | None = None) -> Axes:
     ax.set_xlabel(_measure(ranked))
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if ranked.attrs["question"] == "k":
-        ax.xaxis.set_major_formatter(PercentFormatter(1))
+        ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     ax.grid(axis="y", color=style.FAINT, lw=0.5)
     spacing = {"columnspacing": 0.7, "handletextpad": 0.2, "handlelength": 1.4, "borderaxespad": 0}
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False, fontsize=style.SMALL, **spacing)
@@ -64,7 +65,7 @@ def by_factor(result: xr.Dataset, ax: Axes | None = None, norm: Normalize | None
         raise ValueError(f"the summary spans {', '.join(map(str, result['value'].dims))}; leave index and one factor")
     colors = style.SEQUENTIAL + "_r" * result.attrs["greater_is_better"]
     shown = "{x:.0%}" if result.attrs["question"] == "k" else "{x:.2f}"
-    ax = _heatmap(result["value"], ax, _measure(result), shown, cmap=colors, norm=norm)
+    ax = _heatmap(result["value"], ax, _measure(result, "\n"), shown, cmap=colors, norm=norm)
     ax.set_xlabel(style.plain(next(dim for dim in result["value"].dims if dim != "index")))
     return ax
 
@@ -90,14 +91,15 @@ def _heatmap(values: xr.DataArray, ax: Axes | None, measure: str, shown: str, **
         ax.set_xticks(range(columns), names)
     ax.set_yticks(range(rows), map(style.short, table.index))
     ax.set_facecolor(style.FAINT)
-    ax.figure.colorbar(image, ax=ax, label=measure, format=shown, shrink=0.6)
+    bar = ax.figure.colorbar(image, ax=ax, format=shown, shrink=0.6)
+    bar.set_label(measure, fontsize=style.SMALL)
+    bar.ax.tick_params(labelsize=style.SMALL)
     return ax
 
 
-def _measure(result: xr.Dataset) -> str:
-    return style.plain(
-        f"{result.attrs['measure']} ({'higher' if result.attrs['greater_is_better'] else 'lower'} is better)"
-    )
+def _measure(result: xr.Dataset, joint: str = " ") -> str:
+    better = "higher" if result.attrs["greater_is_better"] else "lower"
+    return style.plain(f"{result.attrs['measure']}{joint}({better} is better)")
 
 
 def ranking_size(ranked: xr.Dataset) -> tuple[float, float]:
