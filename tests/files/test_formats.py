@@ -158,3 +158,13 @@ def test_parquet(tmp_path):
 def test_a_file_that_is_not_what_its_name_says(saved, name):
     with pytest.raises(ValueError, match=name):
         read_table(saved(name, "x,y\n1,2\n"))
+
+
+def test_numbers_that_excel_keeps_as_text_are_not_categories(tmp_path):
+    ages, path = np.arange(30) * 7 % 20 + 40, tmp_path / "book.xlsx"
+    typed = pd.DataFrame({"mass": ages / 8, "age": ages, "dose": ages + 0.5, "site": ages % 3})
+    typed.astype({"age": str, "site": str}).assign(dose=[f"{age},5" for age in ages]).to_excel(path, index=False)
+    with pytest.raises(ValueError, match="column 'age' could be a measurement stored as text"):
+        read_table(path, metric="gower")
+    data = read_table(path, metric="gower", columns="mass:site").data
+    assert data.select_dtypes("number").to_dict("list") == typed.drop(columns="site").to_dict("list")

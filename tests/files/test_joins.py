@@ -109,3 +109,24 @@ def test_covariates_keep_their_numbers_and_gaps():
     assert table.labels["site"].isna().sum() == 12
     points, (age,) = labelled_points(POINTS.assign(age=[31.5, np.nan] * 18), ["age"])
     assert (list(points.features), age.mean()) == (["a", "b"], 31.5)
+
+
+@pytest.mark.parametrize(("spelt", "in_r"), [("TCGA-{}-A", "TCGA.{}.A"), ("{} h", "X{}.h"), ("10{}", "X10{}")])
+def test_names_that_r_has_respelt_still_join(spelt, in_r):
+    samples = pd.DataFrame({"sample": [spelt.format(i) for i in range(N)]})
+    counts = POINTS.rename(in_r.format).T.reset_index(names="gene")
+    assert joined(counts, shuffled(samples).to_csv(index=False), transpose=True) == RIGHT
+
+
+def test_names_that_r_would_merge_stay_apart():
+    data = POINTS.assign(id=["s-0", "s.0", *IDS["text"][2:]])
+    assert joined(data, shuffled(data[["id"]]).to_csv(index=False)) == RIGHT
+
+
+def test_labels_on_another_worksheet():
+    data = POINTS.assign(tag=IDS["text"])
+    with pd.ExcelWriter("book.xlsx") as book:
+        data.to_excel(book, sheet_name="lab", index=False)
+        shuffled(data[["tag"]]).to_excel(book, sheet_name="groups", index=False)
+    table = read_table("book.xlsx", labels="book.xlsx:cluster")
+    assert (list(table.features), [one.tolist() for one in table.labels.values()]) == RIGHT

@@ -102,3 +102,38 @@ def test_a_sparse_matrix_is_prepared_and_scored_without_being_filled(tmp_path):
     tracemalloc.stop()
     assert scores[["silhouette", "calinski_harabasz", "connectivity"]].notna().all()
     assert peak < 600 * 50_000 * 8 / 3
+
+
+GENES = [f"g{j}" for j in range(40)]
+LISTS = {
+    "in a subfolder": ("hg19/matrix.mtx", "hg19/{}.tsv", {"header": False, "index": False}),
+    "GEO's prefix": ("GSE1_counts.mtx", "GSE1_{}.tsv.gz", {"header": False, "index": False}),
+    "a dot and txt": ("cells_x_genes.mtx", "cells_x_genes.{}.txt", {"header": False, "index": False}),
+    "pandas' to_csv": ("counts.mtx", "{}.csv", {}),
+    "R's write.table": ("matrix.mtx", "{}.tsv", {"header": ["x"], "index_label": False, "sep": " ", "quoting": 1}),
+}
+
+
+@pytest.mark.parametrize(("matrix", "lists", "options"), LISTS.values(), ids=LISTS)
+@pytest.mark.parametrize("counts", [COUNTS, COUNTS.T], ids=["cells by genes", "genes by cells"])
+def test_barcodes_and_genes_are_found_as_people_save_them(tmp_path, matrix, lists, options, counts):
+    (tmp_path / matrix).parent.mkdir(exist_ok=True)
+    mmwrite(tmp_path / matrix, counts)
+    for kind, names in {"barcodes": BARCODES, "genes": GENES}.items():
+        pd.Series(names).to_csv(tmp_path / lists.format(kind), **options)
+    table = read_table(tmp_path)
+    assert (list(table.ids), list(table.features)) == (BARCODES, GENES)
+    assert np.array_equal(table.values.toarray(), COUNTS.toarray())
+    pd.Series([*BARCODES, "extra"]).to_csv(tmp_path / lists.format("barcodes"), **options)
+    with pytest.raises(ValueError, match="name 40 features and 61 barcodes"):
+        read_table(tmp_path)
+
+
+def test_cells_without_a_label_are_dropped_only_when_asked(saved, tmp_path):
+    pd.Series(TYPES, BARCODES, name="cluster")[:9:-1].to_csv(found := tmp_path / "found.csv")
+    with pytest.raises(ValueError, match=r'no label for 10 rows: cell0, .*`missing="drop-rows"`'):
+        read_table(saved, labels=found)
+    table = read_table(saved, labels=found, missing="drop-rows")
+    assert np.array_equal(table.values, EMBEDDING[10:])
+    assert table.labels[str(found)].tolist() == TYPES[10:].tolist()
+    assert table.steps[-1].startswith("Dropped 10 rows with missing labels")

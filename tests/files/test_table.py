@@ -237,3 +237,20 @@ def test_distances_and_coordinates_are_not_taken_for_each_other():
         read(A, distances=True)
     with pytest.raises(ValueError, match="looks like a matrix of distances"):
         read("0,1,10,11\n1,0,9,10\n10,9,0,1\n11,10,1,0\n")
+
+
+@pytest.mark.parametrize("text", ["0\nNA\n1\n1\n", "id,label\nd,1\nb,\na,0\nc,1\n", "id,label\nd,1\na,0\nc,1\n"])
+def test_a_row_without_a_label_is_dropped_before_the_steps(text):
+    table = read("id,x\na,0\nb,50\nc,3\nd,6\n", text, missing="drop-rows", standardize=True)
+    assert table.labels["found.txt"].to_dict() == {"a": 0, "c": 1, "d": 1}
+    np.testing.assert_allclose(table.data["x"], scale([0, 3, 6]), atol=1e-12)
+
+
+def test_scanpys_subclusters_stay_apart():
+    assert read(A, "id\tlabel\na\t0\nb\t1\nc\t1,0\nd\t1,0\n").labels["found.txt"].tolist() == ["0", "1", "1,0", "1,0"]
+    assert read(A, "id;label\na;0,0\nb;0,0\nc;1,0\nd;1,0\n").labels["found.txt"].tolist() == [0, 0, 1, 1]
+
+
+def test_a_batch_is_not_taken_for_the_labels_of_a_sample_sheet():
+    with pytest.raises(ValueError, match=r"several columns \(tissue, batch\)"):
+        read(A, "id,tissue,batch\na,lung,1\nb,lung,2\nc,skin,1\nd,skin,2\n")

@@ -187,3 +187,9 @@ def test_a_tall_table_reads_as_one_whatever_falls_at_a_cut(read):
             tall({PIECE: long})
     with pytest.raises(ValueError, match=f"line {PIECE + 7} .*'oops' is not a number"):
         tall({PIECE + 5: "oops,007,ok"})
+
+
+@pytest.mark.parametrize(("gap", "yes", "no"), [("#NV", "WAHR", "FALSCH"), ("#N/D", "VERO", "FALSO"), (".", "1", "0")])
+def test_gaps_and_truth_values_as_other_programs_spell_them(read, gap, yes, no):
+    text = f"id;x;smokes\na;0,5;{yes}\nb;{gap};{no}\nc;2,5;{no}\nd;3,5;{yes}\n"
+    assert read(text, missing="drop-rows").values.tolist() == [[0.5, 1], [2.5, 0], [3.5, 1]]

@@ -29,7 +29,8 @@ class Reader:
         """Read the file, and tell stderr what was read. None in `labels` is passed over."""
         from cvicube.files import read_table
 
-        options = self.options | {"ordered": dict(map(_levels, self.options["ordered"] or ()))} | more
+        ordered = dict(map(_levels, self.options["ordered"] or ()))
+        options: dict[str, Any] = {**self.options, "ordered": ordered, **more}
         table = read_table(self.path, labels=[request for request in labels if request is not None], **options)
         typer.echo(as_flags("\n".join(table.notes)), err=True)
         return table

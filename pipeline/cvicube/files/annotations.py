@@ -4,15 +4,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from cvicube.files.cells import MISSING
-from cvicube.files.formats import EXCEL, opened, suffix_of, through_library
+from cvicube.files import cells
+from cvicube.files.cells import MISSING, TRUTH_VALUES
+from cvicube.files.formats import EXCEL
+from cvicube.files.formats.opening import opened, suffix_of, through_library
 from cvicube.files.layout import SPACES, declared_separator, split
 from cvicube.files.lines import Lines
 
 Pairs = list[tuple[str, str]]
 
-_FLAGS = {"true": True, "1": True, "1.0": True, "t": True, "yes": True}
-_FLAGS |= dict.fromkeys(["false", "0", "0.0", "f", "no", ""], False)
+_FLAGS = TRUTH_VALUES | dict.fromkeys(["1", "1.0", "t", "yes"], 1.0) | dict.fromkeys(["0", "0.0", "f", "no", ""], 0.0)
 _MISSING = MISSING | {"None"}
 _HEADINGS = {"category", "class", "gene", "id", "name", "pathway", "set", "symbol", "term"}
 
@@ -36,7 +37,7 @@ def pairs_in(rows: list[list[str]]) -> tuple[Pairs, int]:
 
     Also return how many of the first pairs come from a line that may be a header.
     """
-    rows = [[cell.strip().strip('"') for cell in row] for row in rows if any(map(str.strip, row))]
+    rows = [[cells.name(cell).strip('"') for cell in row] for row in rows if any(map(str.strip, row))]
     if not rows:
         raise ValueError("the annotation is empty")
     top, *body = rows

@@ -17,7 +17,7 @@ from cvicube.files.summaries import drop_summary_columns, drop_summary_rows
 from cvicube.files.table import Table
 
 
-def build_table(sheet: Sheet, choices: Choices, steps: Steps, given: Mapping[str, Any] | None = None) -> Table:
+def build_table(sheet: Sheet, choices: Choices, steps: Steps, given: Sequence[pd.Series] = ()) -> Table:
     """Return the sheet's points and labels. `given` holds the labelings that a caller has in memory, row by row."""
     distances, mixed, transpose = choices.metric == "precomputed", choices.metric == "gower", steps.transpose
     sheet.id_column = sheet.column(choices.id_column) if choices.id_column else sheet.id_column
@@ -34,8 +34,7 @@ def build_table(sheet: Sheet, choices: Choices, steps: Steps, given: Mapping[str
         for table in requests.join(sheet.frame, columns.ids, sheet.has_header):
             if table.join:
                 columns.take_key(table.join, table.sheet)
-        in_memory = {name: np.asarray(labels)[rows] for name, labels in (given or {}).items()}
-        columns.find_clusterings(requests.glance() | in_memory)
+        columns.find_clusterings([*requests.glance(sheet.frame), *(labels.iloc[rows] for labels in given)])
     features = columns.features()
 
     types = category_types(sheet, features, declared) if mixed and not transpose else {}
@@ -53,7 +52,7 @@ def build_table(sheet: Sheet, choices: Choices, steps: Steps, given: Mapping[str
         whole = whole if sheet.names_columns else replace(whole, ids=row_numbers(len(whole.ids)))
         _join_by_ids(requests, about.reset_index(drop=True), whole.ids)
 
-    matrix, kept, dropped = steps.drop_missing(whole)
+    matrix, kept, dropped = steps.drop_missing(whole, lambda: requests.unlabelled(about))
     labels = requests.take(about, whole, kept)
     matrix, transformed = _transform(matrix, steps, types, choices.metric)
     done = [*sheet.steps, *["transposed"] * transpose, *dropped, *transformed]

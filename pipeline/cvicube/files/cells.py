@@ -10,9 +10,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_SPREADSHEET_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"}
-MISSING = {"", "?", "NA", "na", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "-nan", "null", "NULL"} | _SPREADSHEET_ERRORS
-TRUTH_VALUES = {"true", "false"}
+# Excel writes errors and truth values in its own language: English, German, French, Spanish, Italian or Dutch.
+_SPREADSHEET_ERRORS = (
+    "#N/A #DIV/0! #VALUE! #REF! #NUM! #NAME? #NV #WERT! #BEZUG! #ZAHL! #VALEUR! #NOMBRE! #NOM? #N/D #¡DIV/0! #¡VALOR! "
+    "#¡REF! #¡NUM! #VALORE! #RIF! #N/B #DEEL/0! #WAARDE! #VERW! #GETAL!"
+)
+_TRUE, _FALSE = "true wahr vrai verdadero vero waar", "false falsch faux falso onwaar"
+TRUTH_VALUES = dict.fromkeys(_TRUE.split(), 1.0) | dict.fromkeys(_FALSE.split(), 0.0)
+MISSING = {"", "?", ".", "NA", "na", "N/A", "n/a", "<NA>", "NaN", "nan", "NAN", "-nan", "null", "NULL"}
+MISSING |= set(_SPREADSHEET_ERRORS.split())
 FORMULA = re.compile(r"['\s]*[=+\-@]")
 
 
@@ -38,7 +44,7 @@ def number(cell: object, decimal: str | None) -> float | None:
     if isinstance(cell, int | float):
         return float(cell)
     if text.lower() in TRUTH_VALUES:
-        return float(text.lower() == "true")
+        return TRUTH_VALUES[text.lower()]
     if decimal is None:  # then a comma could mark decimals or thousands
         return None if "," in text else number(text, ".")
     return float(text.translate(_DIGITS[decimal])) if _NUMBER[decimal].fullmatch(text) else None

@@ -1,8 +1,7 @@
 """Finding other clusterings among the features, by how a column of codes relates to the labels and to the rest."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ _FEWEST = 4  # errors of a blind guess, for those shares to mean something
 _MANY_CODES = 6  # clusters may follow a trait or a grade exactly, but not so many levels of a measurement
 
 
-def other_clusterings(frame: pd.DataFrame, features: list[str], labelings: Mapping[str, Any]) -> dict[str, str]:
+def other_clusterings(frame: pd.DataFrame, features: list[str], labelings: Sequence[pd.Series]) -> dict[str, str]:
     """Return the features that are, or may be, labels. Each of `labelings` has a label for each row of the frame."""
     ends = features if len(features) <= _COLUMNS else features[: _COLUMNS // 2] + features[-_COLUMNS // 2 :]
     rows = np.arange(len(frame))
@@ -26,24 +25,23 @@ def other_clusterings(frame: pd.DataFrame, features: list[str], labelings: Mappi
     complete = np.isfinite(values).all(axis=0)
     values, columns = values[:, complete], part.columns[complete]
     levels = [np.unique(column) for column in values.T]
-    coded = np.array([2 <= len(its) <= min(len(rows) / 3, 50) and roles.are_codes(its) for its in levels], bool)
+    most, named = min(len(rows) / 3, 50), zip(columns, levels, strict=True)
+    coded = np.array([2 <= len(its) <= most and _may_be_codes(name, its) for name, its in named], np.bool_)
     if len(rows) < roles.ENOUGH_ROWS or not coded.any():
         return {}
     others = values[:, ~coded]
     if 2 * coded.sum() >= len(coded) and (others == np.round(others)).all():
         return {}  # a table of counts, scores or traits, in which codes are nothing special
 
-    given = {name: pd.factorize(np.asarray(labels)[rows])[0] + 1 for name, labels in labelings.items()}
-    stems = set(map(_stem, given)) - set(map(_stem, columns[~coded]))
+    given = [pd.factorize(labels.iloc[rows])[0] + 1 for labels in labelings]
+    stems = {_stem(str(labels.name)) for labels in labelings} - set(map(_stem, columns[~coded]))
     binary = sum(len(its) == 2 for its in levels)
     spaces = [others, others / np.where(np.ptp(others, axis=0) > 0, others.std(axis=0), 1)]
     neighbours = [_nearest_other(space) for space in spaces]
     found = {}
     for j in np.flatnonzero(coded):
         name, k, codes = columns[j], len(levels[j]), np.searchsorted(levels[j], values[:, j])
-        follows = max(
-            (_gain(codes, _commonest(codes, by)) for by in given.values() if by.max() <= len(by) / 3), default=0
-        )
+        follows = max((_gain(codes, _commonest(codes, by)) for by in given if by.max() <= len(by) / 3), default=0)
         guesses = [codes[nearest] for nearest in neighbours] + [_nearest_centre(space, codes) for space in spaces]
         compact = max(_gain(codes, guess) for guess in guesses)
         hinted = names.hints_at_clustering(name) or _stem(name) in stems
@@ -57,10 +55,19 @@ def other_clusterings(frame: pd.DataFrame, features: list[str], labelings: Mappi
             if (binary <= 2 or hinted) and max(follows, compact * (hinted or bool(given))) >= _CLOSE:
                 found[name] = roles.LABELS_OR_MEASURED
         elif (hinted and max(follows, compact) >= _RELATED) or (k >= _MANY_CODES and follows >= _CLOSE):
-            found[name] = "labels"
+            found[name] = "labels" if roles.are_codes(levels[j]) else roles.LABELS_OR_MEASURED
         elif max(follows, compact) >= _CLOSE or (hinted and is_lopsided) or levels[j].tolist() == [-1, 0]:
             found[name] = roles.LABELS_OR_MEASURED
     return found
+
+
+def _may_be_codes(name: str, levels: np.ndarray) -> bool:
+    """Codes run 1, 2, 3, but also 10, 20, 30 or 101, 102, 103. So do doses, and then the name must tell."""
+    if roles.are_codes(levels):
+        return True
+    if len(levels) < 3 or names.names_a_measurement(name):
+        return False
+    return any(map(roles.are_codes, [levels / 10, levels / 100, levels - 100, levels - 1000]))
 
 
 def _stem(name: str) -> str:

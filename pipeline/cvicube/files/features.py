@@ -66,9 +66,9 @@ class Columns:
 
     def admit_categories(self, declared: Collection[str]) -> None:
         """Under Gower's distance, text that sorts the rows into groups is a feature."""
-        for name in self.categories() + [name for name, why in self.reasons.items() if why == roles.TEXT_OR_MEASURED]:
-            del self.reasons[name]
-        for name in declared:
+        doubted = [name for name, why in self.reasons.items() if why == roles.TEXT_OR_MEASURED]
+        coded = [name for name in doubted if roles.are_text_categories(self.sheet.frame[name])]
+        for name in [*self.categories(), *coded, *declared]:
             self.reasons.pop(name, None)
 
     def categories(self) -> list[str]:
@@ -76,7 +76,7 @@ class Columns:
         text = [name for name, why in self.reasons.items() if why == "text" and name not in self.ignored]
         return [name for name in text if name != self.sheet.id_column and roles.is_category(self.sheet.frame[name])]
 
-    def find_clusterings(self, labelings: Mapping[str, Any]) -> None:
+    def find_clusterings(self, labelings: Sequence[pd.Series]) -> None:
         if not (self.chosen or self.sheet.axes or self.sheet.matrix):
             self.reasons |= other_clusterings(self.sheet.frame, self._unexplained(), labelings)
 
@@ -142,9 +142,11 @@ def category_types(sheet: Sheet, features: list[str], declared: Mapping[str, Seq
                 raise ValueError(f"{sheet.source}: column {name!r} also holds {some(strays)}, which `ordered=` lacks")
         elif isinstance(dtype, pd.CategoricalDtype):
             types[name] = pd.CategoricalDtype(cells.names(dtype.categories.to_series()).unique(), dtype.ordered)
-        elif name not in declared and {one.lower() for one in spellings} <= cells.TRUTH_VALUES:
+        elif name not in declared and {one.lower() for one in spellings} <= set(cells.TRUTH_VALUES):
             types[name] = pd.BooleanDtype()
-        elif name in declared or not cells.are_measured(spellings) or (sheet.typed and roles.are_text_codes(column)):
+        elif (
+            name in declared or not cells.are_measured(spellings) or (sheet.typed and roles.are_text_categories(column))
+        ):
             types[name] = pd.CategoricalDtype(sorted(spellings))
             texts = cells.names(column)
             check_spellings(texts.value_counts()[spellings].to_dict(), partial(_place_of, sheet, texts, name))
@@ -207,7 +209,7 @@ def refuse_gaps(sheet: Sheet, matrix: Matrix, allow_missing: bool) -> None:
         is_missing = np.isnan(matrix.values[rows[0], columns[0]])
         cause = f"the value is {'missing' if is_missing else 'infinite'}"
         cause += f" (the first of {len(rows):,})" * (len(rows) > 1)
-        fix = "drop its row" if sheet.in_memory else 'give `missing="drop-rows"` or `missing="drop-columns"`'
+        fix = sheet.drop_rows + ' or `missing="drop-columns"`' * (not sheet.in_memory)
         offer = f"; {GOWER} takes gaps and categories as they are" * bool(is_missing)
         raise ValueError(f"{sheet.place(rows[0], matrix.features[columns[0]])}: {cause}; fill it in, or {fix}{offer}")
 

@@ -40,6 +40,12 @@ class Key:
         return cells.names(self.column)
 
     @cached_property
+    def as_in_r(self) -> pd.Index | None:
+        """The values as R respells the names of columns, with 1-A as X1.A, unless that would merge two of them."""
+        respelt = self.spellings.str.replace(r"[ -/:-@\[-^]", ".", regex=True).str.replace(r"^(\d)", r"X\1", regex=True)
+        return respelt if respelt.equals(self.spellings) or respelt.nunique() == self.spellings.nunique() else None
+
+    @cached_property
     def numbers(self) -> pd.Index | None:
         """The values as numbers, so that 007 meets 7 and 7.0, unless that would merge two of them."""
         if pd.to_numeric(self.column.head(), errors="coerce").isna().all():
@@ -79,7 +85,11 @@ class Join:
     @cached_property
     def ids(self) -> tuple[pd.Index, pd.Index]:
         if self.ours.numbers is None or self.theirs.numbers is None:
-            return self.ours.spellings, self.theirs.spellings
+            ours, theirs = self.ours.spellings, self.theirs.spellings
+            is_plain = ours.equals(theirs) or not (self.ours.is_id and self.ours.is_distinct)
+            if is_plain or self.ours.as_in_r is None or self.theirs.as_in_r is None:
+                return ours, theirs
+            return self.ours.as_in_r, self.theirs.as_in_r
         if self.ours.is_measured:  # programs differ in the last digits that they write
             return _rounded(self.ours.numbers), _rounded(self.theirs.numbers)
         return self.ours.numbers, self.theirs.numbers

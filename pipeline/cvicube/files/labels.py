@@ -23,8 +23,9 @@ def label_file(request: str) -> tuple[Path, str | None] | None:
     return None
 
 
-def read_label_sheet(path: Path, encoding: str | None) -> Sheet:
-    sheet = read_sheet(path, Hints(encoding=encoding, labels_only=True))
+def read_label_sheet(path: Path, encoding: str | None, column: str | None = None) -> Sheet:
+    """Read a file of labels. Of a workbook, take the worksheet that has `column`."""
+    sheet = read_sheet(path, Hints(encoding=encoding, text=[column or ""], labels_only=True))
     if len(sheet.frame) == 1 and sheet.frame.shape[1] > 2:  # all on one line, perhaps below their ids
         lines = [sheet.frame.columns] * sheet.has_header + [sheet.frame.iloc[0].to_numpy()]
         return replace(Sheet.of(sheet.source, pd.DataFrame(dict(enumerate(lines, 1)))), has_header=False)
@@ -44,7 +45,7 @@ class LabelTable:
         others = [name for name in sheet.frame if not self.join or name not in self.join.theirs.columns]
         plain = [name for name in others if not names.names_ids(name) and name != sheet.id_column]
         grouping = [name for name in plain if names.names_labels(name) or _groups_rows(sheet.frame[name])]
-        named = list(filter(names.names_labels, grouping))
+        named = [name for name in grouping if names.names_labels(name) and name.lower() != "batch"]
         has_rivals = any(map(names.hints_at_clustering, grouping))
         alone = [] if has_rivals or (several and not all(map(names.is_label_name, named))) else named
         for choice in (others, plain, grouping, alone):
@@ -61,10 +62,12 @@ class LabelTable:
         which = f"column{'s' * (len(columns) > 1)} {some(map(repr, columns))}, " * (self.sheet.frame.shape[1] > 1)
         return f"Labels from {self.sheet.source}: {which}{how}."
 
-    def glance(self, column: str, n: int) -> np.ndarray | None:
-        """Return the labels of all n points, unchecked, if the table has as many."""
-        labels = self.sheet.frame[column].to_numpy()
-        return labels[self.join.rows] if self.join else labels[-n:] if len(labels) in (n, n + 1) else None
+    def glance(self, column: str, n: int) -> pd.Series | None:
+        """Return the labels of all n points, unchecked and with NaN for any that is absent, if they can be matched."""
+        labels = self.sheet.frame[column]
+        if self.join:
+            return labels.iloc[self.join.rows].mask(self.join.rows < 0) if self.join.matched else None
+        return labels.iloc[-n:] if len(labels) in (n, n + 1) else None
 
     def take(self, column: str, shape: tuple[int, int], kept: np.ndarray) -> tuple[pd.Series, Callable[[int], str]]:
         """Return the cells for the rows `kept` of a table of that shape, and a function that says where each is."""
@@ -94,9 +97,9 @@ class LabelTable:
                 f"{sheet.place(row, join.theirs.name)}: the id {join.theirs.spellings[row]!r} appears twice"
             )
         if len(absent := kept[join.rows[kept] < 0]):
-            hint = "" if join.matched else f"; its ids are {some(join.theirs.spellings, 3)}"
-            ids = some(join.ours.spellings[absent])
-            raise ValueError(f"{sheet.source} has no label for {count(len(absent), 'row')}: {ids}{hint}")
+            ids, theirs = some(join.ours.spellings[absent]), some(join.theirs.spellings, 3)
+            hint = f"add them, or {sheet.drop_rows}" if join.matched else f"its ids are {theirs}"
+            raise ValueError(f"{sheet.source} has no label for {count(len(absent), 'row')}: {ids}; {hint}")
         return join.rows[kept]
 
     def _rows(self, column: str, shape: tuple[int, int], kept: np.ndarray) -> np.ndarray:
@@ -125,7 +128,7 @@ def _groups_rows(column: pd.Series) -> bool:
     """Whether a column holds repeated names or codes, unlike ids and measurements."""
     numbers = Key("", column).numbers
     if numbers is None:
-        return column.nunique() <= 0.8 * len(column)
+        return 1 < column.nunique() <= 0.8 * len(column)
     return roles.are_groups(np.unique(numbers.dropna().to_numpy(float)), len(column))
 
 
@@ -139,14 +142,19 @@ def as_covariate(column: pd.Series) -> pd.Series:
     return texts if None in numbers else pd.Series(numbers, column.index, name=column.name)
 
 
-def as_labels(labels: pd.Series, place: Callable[[int], str]) -> pd.Series:
+def are_missing(labels: pd.Series) -> np.ndarray:
+    codes, spellings = pd.factorize(labels)
+    return np.array([*(cells.name(one) in cells.MISSING for one in spellings), True])[codes]  # NaN has the code -1
+
+
+def as_labels(labels: pd.Series, place: Callable[[int], str], fix: str) -> pd.Series:
     """Return the labels as integers if they all are, or else as text. `place` says where a faulty one is."""
+    if (lacking := are_missing(labels)).any():
+        raise ValueError(f"{place(int(lacking.argmax()))}: the label is missing; fill it in, or {fix}")
     codes, spellings = pd.factorize(labels)
     texts = pd.Series([cells.name(spelling) for spelling in spellings], dtype=object)
-    lacking = np.append(texts.isin(cells.MISSING), True)[codes]  # pandas codes a missing value as -1
-    if lacking.any():
-        raise ValueError(f"{place(int(lacking.argmax()))}: the label is missing")
-    numbers = pd.to_numeric(texts.str.replace("\u2212", "-").str.replace(r",0$", "", regex=True), errors="coerce")
+    plain = texts.str.removesuffix(",0") if texts.str.endswith(",0").all() else texts  # beside 1, 1,0 is a subcluster
+    numbers = pd.to_numeric(plain.str.replace("\u2212", "-"), errors="coerce")
     if ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all():
         return pd.Series(numbers.to_numpy(np.int64)[codes], labels.index, name=labels.name)
     tidied = pd.Series(texts.to_numpy()[codes], labels.index, name=labels.name)

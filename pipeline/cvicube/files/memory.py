@@ -49,8 +49,7 @@ def take_table(
     loose = [name for name in named if name in sheet.frame and _may_be_covariate(sheet.frame[name])]
     labels = [name for name in named if name not in loose]
     choices = Choices(labels, (), loose, columns, [name for name in keys if name != id_column], id_column, metric)
-    labelings = {f"labels {i}" if one.name is None else str(one.name): one for i, one in enumerate(given)}
-    return build_table(sheet, choices, Steps(), labelings)
+    return build_table(sheet, choices, Steps(), given)
 
 
 def _may_be_covariate(column: pd.Series) -> bool:

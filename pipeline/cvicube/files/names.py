@@ -14,6 +14,7 @@ _MAYBE_ID = re.compile(
     r"(?i)unnamed:? [01](\.\d+)?|#|ids|index|idx|obs|name|barcode|(no|nr)\.?|mrn|seqn|[pufi]id|key|code|identifier"
     rf"|id[\W_]\D*|(row|sample|gene|cell|probe|case|record|serial|specimen|accession|account|{_PERSON}){_NUMBER}"
     r"|(animal|mouse|tag|entry|study|trial|order|invoice|ticket|employee|user|household|item)[\W_]?(number|no|nr)\.?"
+    r"|.*([\W_]nr\.?|nummer)|(n[°º]|n[uú]m[eé]ro|nr[\W_]).*|(pat|pt|subj|hospital|lab|chart)[\W_]*(number|no)\.?"
 )
 _AUTOMATIC = re.compile(
     r"(?i)unnamed:? \d+(\.\d+)?|\.\.\.1|x(\.1)?|v1|#|index|idx|obs|line|level_0"

@@ -1,6 +1,7 @@
 """`read_table`, the one reader behind every command."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +71,7 @@ def read_table(
     distances : bool
         The same as ``metric="precomputed"``.
     use : str, optional
-        An AnnData's "X", "raw", layer or embedding. By default "X_pca", if it is there and no step is asked for.
+        An AnnData's "X", "raw", layer or embedding. By default "X_pca", if it is there and the steps need no genes.
     columns, ignore : str or list of str, optional
         The features, or the columns to leave out: names, positions from 1, or ranges ``first:last``.
     categories : str or list of str, optional
@@ -80,7 +81,7 @@ def read_table(
     transpose : bool
         Whether the file's columns are the points.
     missing : {"drop-rows", "drop-columns"}, optional
-        What to drop for a missing value, which is otherwise refused.
+        What to drop for a missing value, which is otherwise refused. Rows are dropped for a missing label too.
     normalize : bool
         Scale each row of counts to the median library size.
     log2 : bool
@@ -120,7 +121,7 @@ def read_table(
     )
     ignored = [ignore, *ignore.split(",")] if isinstance(ignore, str) else map(str, ignore or ())
     spelt = [*one, *several, id_column or "", *ignored]
-    for_genes = bool(steps) or columns is not None or ignore is not None
+    for_genes = bool(replace(steps, missing=None)) or columns is not None or ignore is not None
     hints = Hints(header, decimal, sheet, encoding, use, spelt, genes_wanted=for_genes)
     if is_anndata(path) or isinstance(path, pd.DataFrame):
         page = sheet_of(path, hints)

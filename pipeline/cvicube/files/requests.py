@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,10 @@ import pandas as pd
 
 from cvicube.core.names import one_of, unknown
 from cvicube.files import cells, names
+from cvicube.files.formats import EXCEL
+from cvicube.files.formats.opening import suffix_of
 from cvicube.files.joins import find_join, keys_of
-from cvicube.files.labels import LabelTable, as_covariate, as_labels, label_file, read_label_sheet
+from cvicube.files.labels import LabelTable, are_missing, as_covariate, as_labels, label_file, read_label_sheet
 from cvicube.files.matrix import Matrix
 from cvicube.files.sheet import Names, Sheet, some
 
@@ -56,9 +58,10 @@ class Requests:
             sheet.id_column = join.theirs.columns[0] if join else sheet.id_column
             return LabelTable(sheet, join)
 
-        sheets = {path: read_label_sheet(path, choices.encoding) for path in {path for path, _ in files.values()}}
+        read = cache(read_label_sheet)
         for request, (path, column) in files.items():
-            sheet, several = sheets[path], request not in (*choices.labels, *choices.covariates)
+            sheet = read(path, choices.encoding, column if suffix_of(path) in EXCEL else None)
+            several = request not in (*choices.labels, *choices.covariates)
             table = joined(sheet, column and sheet.column(column))
             wanted = [sheet.column(column)] if column else table.labelings(several)
             named = {sheet.column(other) for its_path, other in files.values() if other and its_path == path}
@@ -67,17 +70,21 @@ class Requests:
             self._memberships = joined(read_label_sheet(Path(choices.memberships).expanduser(), choices.encoding), None)
         return [table for table, _ in self.outside.values()] + ([self._memberships] if self._memberships else [])
 
-    def glance(self) -> dict[str, Any]:
-        """Return, unchecked, the labelings that have a label for each row of the sheet."""
-        frame, asked = self.sheet.frame, {*self.choices.labels, *self.choices.labelings}
-        found: dict[str, Any] = {name: frame[name] for request, name in self.inside.items() if request in asked}
+    def glance(self, about: pd.DataFrame) -> list[pd.Series]:
+        """Return, unchecked, the labelings that can be matched to the points, which `about` describes."""
+        asked = {*self.choices.labels, *self.choices.labelings}
+        found = [about[name] for request, name in self.inside.items() if request in asked]
         for table, wanted in (its for request, its in self.outside.items() if request in asked):
-            found |= {name: labels for name in wanted if (labels := table.glance(name, len(frame))) is not None}
+            found += [labels for name in wanted if (labels := table.glance(name, len(about))) is not None]
         return found
+
+    def unlabelled(self, about: pd.DataFrame) -> np.ndarray:
+        """Mark the points that lack a label."""
+        return np.logical_or.reduce([np.zeros(len(about), bool), *map(are_missing, self.glance(about))])
 
     def take(self, about: pd.DataFrame, whole: Matrix, kept: np.ndarray) -> dict[str, Any]:
         """Return the fields of a `Table` for the rows `kept` of the points, which `about` describes."""
-        choices, shape = self.choices, whole.values.shape
+        choices, shape, fix = self.choices, whole.values.shape, self.sheet.drop_rows
         ids = whole.ids if len(kept) == len(whole.ids) else whole.ids[kept]
 
         def place(name: str, row: int) -> str:
@@ -92,7 +99,7 @@ class Requests:
                 table, wanted = self.outside[request]
                 taken = {name: table.take(name, shape, kept) for name in wanted}
             return {
-                name: (as_covariate(column) if is_covariate else as_labels(column, where)).set_axis(ids)
+                name: (as_covariate(column) if is_covariate else as_labels(column, where, fix)).set_axis(ids)
                 for name, (column, where) in taken.items()
             }
 

@@ -11,6 +11,7 @@ from cvicube.files.sheet import Sheet
 
 ENOUGH_ROWS = 10  # in fewer, a measurement may well run 1, 2, 3
 MOST_CATEGORIES = 100
+_FEW = 12  # whole numbers that may be codes, whatever their values
 
 # Roles that the table leaves open, so that the user must say.
 SERIAL_OR_MEASURED = "a measurement, or serial numbers"
@@ -91,15 +92,19 @@ def are_groups(distinct: np.ndarray, n: int) -> bool:
     """Whether these sorted numbers could label n rows: many codes, or a few whole numbers of any kind."""
     if not len(distinct) or (distinct != np.round(distinct)).any():
         return False
-    return len(distinct) <= (max(2, 0.8 * n) if are_codes(distinct) else min(max(2, n / 2), 12))
+    return len(distinct) <= (max(2, 0.8 * n) if are_codes(distinct) else min(max(2, n / 2), _FEW))
 
 
 def are_text_codes(column: pd.Series) -> bool:
     """Whether text that looks like numbers has no fraction or NA to show that it was meant as numbers."""
     text = column.dropna()
-    return (
-        pd.api.types.infer_dtype(text) == "string" and not (text.isin(cells.MISSING) | text.str.contains(r"\.")).any()
-    )
+    is_text = pd.api.types.infer_dtype(text) == "string"
+    return is_text and not (text.isin(cells.MISSING) | text.str.contains("[.,]")).any()
+
+
+def are_text_categories(column: pd.Series) -> bool:
+    """Whether such text has so few values, or such as 007, that it is no measurement."""
+    return are_text_codes(column) and (column.nunique() <= _FEW or column.dropna().str.match(r"0\d").any())
 
 
 def _annotations(frame: pd.DataFrame, transpose: bool) -> list[str]:
@@ -129,7 +134,7 @@ def _reason(sheet: Sheet, name: str, text_is_typed: bool) -> str:
     if is_text:
         spellings = column.iloc[:: len(column) // 1000 + 1].dropna().astype(str).str.strip()
         filled = spellings[~spellings.isin(cells.MISSING)]
-        if len(filled) and filled.str.lower().isin(cells.TRUTH_VALUES).all():
+        if len(filled) and filled.str.lower().isin(list(cells.TRUTH_VALUES)).all():
             return "labels" if names.names_labels(name) else ""
         if isinstance(column.dtype, pd.CategoricalDtype) or (len(filled) and not cells.are_measured(filled)):
             numbered = len(filled) and filled.str.fullmatch(r"(?i)clust(er)?[\W_]?-?\d+").all()
@@ -181,7 +186,7 @@ def _of_distinct_numbers(name: str, values: np.ndarray, distinct: np.ndarray, is
     if not (is_crowded or span == n or np.ptp(np.diff(values)) == 0):
         digits = np.floor(np.log10(np.maximum(distinct[[0, -1]], 1))) + 1
         are_long = digits[0] == digits[1] >= (6 if is_first else 9) and (distinct % 10).any()
-        are_rising = is_first and span < 4 * n and (np.diff(values) > 0).all()
+        are_rising = is_first and (span < 4 * n or (digits[0] >= 4 and n >= 20)) and (np.diff(values) > 0).all()
         return SERIAL_OR_MEASURED if (are_long or are_rising) and not names.names_a_measurement(name) else ""
     could_be_ranks, is_grid = are_row_numbers(distinct) and not is_first, len(steps) == 1 and steps[0] > 1
     is_evident = is_crowded or (distinct[0] % 100 <= 1 and is_first)

@@ -79,6 +79,11 @@ class Sheet:
         aside = f" ({', '.join(details)})" if details else ""
         return f"{self.source}, {self.unit} {self.frame.index[row]}{aside}, column {column!r}"
 
+    @property
+    def drop_rows(self) -> str:
+        """How rows that lack a value or a label are left out."""
+        return "drop such rows" if self.in_memory else 'give `missing="drop-rows"`'
+
     def leave_out(self, name: str) -> str:
         """Say how a column is left out."""
         return "drop the column" if self.in_memory else f'give `ignore="{name}"`'

@@ -1,6 +1,7 @@
 """Preparing the numbers. Each step returns the new matrix and a phrase that says what it did. Sparse stays sparse."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -37,18 +38,23 @@ class Steps:
     def __bool__(self) -> bool:
         return self != Steps()
 
-    def drop_missing(self, matrix: Matrix) -> tuple[Matrix, np.ndarray, list[str]]:
-        """Return what is complete, the positions of its rows, and what was done."""
+    def drop_missing(
+        self, matrix: Matrix, unlabelled: Callable[[], np.ndarray]
+    ) -> tuple[Matrix, np.ndarray, list[str]]:
+        """Return what is complete, the positions of its rows, and what was done. A label is one of a row's values."""
         kept = np.arange(len(matrix.ids))
         if not self.missing:
             return matrix, kept, []
         axis = look_up("way to treat missing values", self.missing, {"drop-rows": 0, "drop-columns": 1})
         noun, names = ("feature", matrix.features) if axis else ("row", matrix.ids)
         lacking = np.isin(np.arange(len(names)), matrix.where(~np.isfinite(matrix.stored))[axis])
+        what = "values"
+        if not axis and (bare := unlabelled()).any():
+            what, lacking = "values or labels" if (lacking & ~bare).any() else "labels", lacking | bare
         if lacking.all():
             raise ValueError(f'every {noun} has a missing value, so `missing="{self.missing}"` leaves nothing')
         listed = f" ({some(names[lacking])})" if lacking.any() else ""
-        done = [f"dropped {count(int(lacking.sum()), noun)} with missing values{listed}"]
+        done = [f"dropped {count(int(lacking.sum()), noun)} with missing {what}{listed}"]
         return (matrix.columns(~lacking), kept, done) if axis else (matrix.rows(~lacking), kept[~lacking], done)
 
     def transform(self, matrix: Matrix, metric: Any) -> tuple[Matrix, list[str]]:

@@ -108,7 +108,8 @@ def score(
     >>> float(scores["calinski_harabasz"]), scores.attrs["sizes"]
     (200.0, {'a': 2, 'b': 2})
     """
-    seed, way = seed_from(random_state), one_of("way to treat noise", noise, _NOISE) if noise else "omit"
+    seed = seed_from(random_state)
+    way: Noise = one_of("way to treat noise", noise, _NOISE) if noise else "omit"
     if return_widths and X is None:
         raise ValueError("silhouette widths need the points")
     fitted = None
@@ -262,8 +263,11 @@ def _without(
 ) -> tuple[Selection, dict[Hashable, Measured]]:
     kept = [i for i, one in enumerate(chosen.indices) if one.name not in skipped]
     return selection(*(chosen.indices[i] for i in kept)), {
-        name: Measured([values[i] for i in kept], {i: why for i, why in undefined.items() if i not in skipped}, *rest)
-        for name, (values, undefined, *rest) in measured.items()
+        name: one._replace(
+            values=[one.values[i] for i in kept],
+            undefined={i: why for i, why in one.undefined.items() if i not in skipped},
+        )
+        for name, one in measured.items()
     }
 
 

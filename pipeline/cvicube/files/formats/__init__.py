@@ -1,24 +1,18 @@
 """Telling a file's format, and reading it into a Sheet."""
 
-import bz2
 import codecs
-import gzip
-import lzma
 import re
-import warnings
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from cvicube.files.formats import arff, arrays, excel, expression, market, single_cell
+from cvicube.files.formats.opening import opened, suffix_of, through_library
 from cvicube.files.lines import Lines
 from cvicube.files.sheet import Hints, Sheet
 from cvicube.files.text import read_text
 
 EXCEL = (".xlsx", ".xlsm", ".xls")
-_OPENERS: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _BINARY: dict[str, Callable[[str, IO[bytes], Hints], Sheet]] = {
     **dict.fromkeys(EXCEL, excel.read_excel),
     **dict.fromkeys([".npy", ".npz"], arrays.read_numpy),
@@ -60,21 +54,6 @@ _REFUSED = {
     "LIBSVM": (".libsvm .svm .svmlight", rb"[-+\d.]+( \d+:[-+\d.e]+){2,} *(\r?\n|$)"),
     "Git LFS pointer": ("", rb"version \S+git-lfs"),
 }
-
-
-@contextmanager
-def opened(path: Path) -> Iterator[IO[bytes]]:
-    """Open a file that may be compressed."""
-    try:
-        with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-            yield file
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise ValueError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
-
-
-def suffix_of(path: Path) -> str:
-    """Return the extension, past that of any compression."""
-    return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
 
 
 def read_sheet(path: Path, hints: Hints) -> Sheet:
@@ -123,15 +102,3 @@ def _refuse_other_formats(path: Path, suffix: str, start: bytes) -> None:
         if suffix in suffixes.split() or (signature and re.match(signature, start)):
             known = "CSV, Excel, Parquet, NumPy, Matrix Market or h5ad, with that format's extension"
             raise ValueError(f"{path} is in a format that is not read: {name}; save it as {known}")
-
-
-@contextmanager
-def through_library(path: Path) -> Iterator[None]:
-    """Name the file in any error of the library that reads it."""
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles and old layouts, not about values
-            yield
-    except Exception as error:  # each library has its own errors for a damaged file
-        if isinstance(error, ValueError) and str(path) in str(error):
-            raise
-        raise ValueError(f"cannot read {path} as {suffix_of(path) or 'a matrix'}: {error}") from error

@@ -60,7 +60,7 @@ def _data_sheet(source: str, tops: dict[str, pd.DataFrame], hints: Hints) -> str
         return named[0]
     tables = [name for name, n in rows.items() if name not in wordy or 2 * n >= max(rows.values())]
     if tables and any(2 * sizes[tables[0]] <= max(sizes.values()) for sizes in (rows, numbers)):
-        fix = "save the labels' sheet alone" if hints.labels_only else "choose one with `sheet=`"
+        fix = "name the labels' column, as FILE:COLUMN" if hints.labels_only else "choose one with `sheet=`"
         raise ValueError(f"{source} has several worksheets that could hold the data ({some(rows)}); {fix}")
     return next(iter(tables or naming or tops))
 
