@@ -20,6 +20,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from cvicube.jit.addresses import address
 from cvicube.jit.policy import inline
 
 WIDTH = 16
@@ -131,10 +132,8 @@ _define("or_", _MASK, lambda b, x, y: b.or_(x, y))
 
 def _address(context: Any, builder: Any, kinds: Any, array: Any, index: Any) -> Any:
     assert kinds[0].dtype == types.float64 and kinds[0].layout == "C" and kinds[0].ndim == len(kinds[1])
-    parts = zip(cgutils.unpack_tuple(builder, index), kinds[1], strict=True)
-    indices = [context.cast(builder, part, kind, types.intp) for part, kind in parts]
-    view = context.make_array(kinds[0])(context, builder, array)
-    return builder.bitcast(cgutils.get_item_pointer(context, builder, kinds[0], view, indices), _DOUBLES.as_pointer())
+    start = address(context, builder, kinds[0], array, kinds[1], cgutils.unpack_tuple(builder, index))
+    return builder.bitcast(start, _DOUBLES.as_pointer())
 
 
 def _load(_: Any, array: Any, *index: Any) -> Any:
@@ -150,8 +149,8 @@ def _store(_: Any, lanes: Any, array: Any, *index: Any) -> Any:
     """`store(lanes, array, row, i)` is `array[row, i : i + WIDTH] = lanes`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, signature.args[1:], *values[1:])
-        builder.store(_as_lanes(context, builder, values[0], signature.args[0]), address, align=8)
+        start = _address(context, builder, signature.args[1:], *values[1:])
+        builder.store(_as_lanes(context, builder, values[0], signature.args[0]), start, align=8)
 
     return types.void(lanes, array, types.StarArgTuple.from_types(index)), generate
 

@@ -13,12 +13,12 @@ from cvicube.jit import internals
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SHARED_SOURCE = sha256(b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))).digest()
+_SHARED_SOURCE = sha256(b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))).digest()
 
 
 def kernel(function: Function) -> Function:
     """Compile an arrays-in, arrays-out function on first use. It is cached on disk and releases the GIL."""
-    dispatcher = numba.njit(function, nogil=True, error_model="numpy", **internals.kernel_options())
+    dispatcher = numba.njit(function, nogil=True, error_model="numpy", **internals.KERNEL_OPTIONS)
     if function.__closure__ is None:  # or the source would not tell what it computes
         with suppress(OSError):  # typed at a prompt
             internals.keep_on_disk(dispatcher, _identity(function))
@@ -27,7 +27,7 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a part of a kernel. It cannot allocate, so the arrays that it is passed cost no reference counting."""
-    return cast(Function, numba.njit(function, forceinline=True, error_model="numpy", **internals.inline_options()))
+    return cast(Function, numba.njit(function, forceinline=True, error_model="numpy", **internals.INLINE_OPTIONS))
 
 
 def _identity(function: Callable[..., Any]) -> str:

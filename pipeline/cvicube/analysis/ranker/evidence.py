@@ -69,7 +69,7 @@ def along_tree(stack: Ints, ks: Ints, ends: Ints, heights: Floats) -> Floats:
     """
     out = empty(len(stack), 4)
     for v in range(len(stack)):
-        hidden, weakest, cut = heights[-1], 0.0, 0
+        hidden, weakest, cut = heights[len(heights) - 1], 0.0, 0
         for edge in range(len(heights)):
             if stack[v, ends[0, edge]] == stack[v, ends[1, edge]]:
                 hidden = max(hidden, heights[edge])
