@@ -91,13 +91,9 @@ class _TimedCursor(Cursor):
         super().__init__(state)
         self.deadline = deadline
 
-    def move(self, realization: int, algorithm: int) -> None:
+    def move(self, realization: int, algorithm: int, index: int = Cursor.NONE) -> None:
         self.deadline.restart()
-        super().move(realization, algorithm)
-
-    def start(self, i: int) -> None:
-        self.deadline.restart()
-        super().start(i)
+        super().move(realization, algorithm, index)
 
 
 def _shared(descriptor: int) -> Any:

@@ -24,6 +24,18 @@ from cvicube.indices import (  # noqa: F401
 )
 from cvicube.indices.base import INDICES, Index, external, internal, relative
 from cvicube.indices.catalogue import annotated, index
-from cvicube.indices.scoring import Scores, measure
+from cvicube.indices.scoring import Scores, Subjects, measure, measure_each
 
-__all__ = ["INDICES", "Index", "Scores", "annotated", "external", "index", "internal", "measure", "relative"]
+__all__ = [
+    "INDICES",
+    "Index",
+    "Scores",
+    "Subjects",
+    "annotated",
+    "external",
+    "index",
+    "internal",
+    "measure",
+    "measure_each",
+    "relative",
+]

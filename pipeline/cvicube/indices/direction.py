@@ -33,7 +33,7 @@ def trial(index: Index, X: Floats, labels: Ints, truth: Ints, reshuffled: bool =
         index = replace(index, params={"annotation": Annotation.of(truth)})
     certainty = 0.5 if reshuffled else 0.9
     memberships = certainty * np.eye(labels.max() + 1)[labels] + (1 - certainty) / (labels.max() + 1)
-    values, problems = measure([index], resampling.partition, Agreement(truth, labels), resampling, None, memberships)
+    values, problems = measure([index], resampling.partition, Agreement(truth, labels), resampling, memberships)
     if problems:
         raise problems[0]
     return values[0]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,43 +18,67 @@ class Scores(NamedTuple):
     problems: dict[int, Exception]  # by position, for each NaN: an `Undefined`, or whatever the index raised
 
 
+class Subjects:
+    """What each kind of index is given about one clustering."""
+
+    def __init__(
+        self,
+        partition: Partition | None,
+        agreement: Agreement | None = None,
+        resampling: Resampling | None = None,
+        memberships: Floats | None = None,
+    ) -> None:
+        self.by_kind: dict[str, Any] = {"internal": partition, "relative": resampling, "external": agreement}
+        self.degeneracy = _degeneracy(partition) if partition else None
+        self.fuzzy = None if partition is None or memberships is None else FuzzyPartition(partition, memberships)
+
+    def of(self, index: Index) -> Any:
+        """Return the index's subject, or raise why it has none."""
+        if (subject := self.by_kind[index.kind]) is None:
+            raise Undefined(_MISSING[index.kind], Status.SKIPPED)
+        if index.needs == "memberships" and (subject := self.fuzzy) is None:
+            raise Undefined(_NO_MEMBERSHIPS, Status.SKIPPED)
+        if (why := self.degeneracy) and index.kind == "internal" and not (index.one_cluster and why is _ONE_CLUSTER):
+            raise Undefined(*why)
+        return subject
+
+
 def measure(
     indices: Sequence[Index],
     partition: Partition | None,
     agreement: Agreement | None = None,
     resampling: Resampling | None = None,
-    starting: Callable[[int], object] | None = None,
     memberships: Floats | None = None,
 ) -> Scores:
-    """Score one partition. `starting` is told each index's position just before it runs."""
-    subjects: dict[str, Any] = {"internal": partition, "relative": resampling, "external": agreement}
-    degenerate = _degeneracy(partition) if partition else None
-    fuzzy = None if partition is None or memberships is None else FuzzyPartition(partition, memberships)
-    values = [math.nan] * len(indices)
-    problems: dict[int, Exception] = {}
+    """Score one clustering."""
+    return measure_each(indices, [Subjects(partition, agreement, resampling, memberships)])[0]
+
+
+def measure_each(
+    indices: Sequence[Index], clusterings: Sequence[Subjects], starting: Callable[[int, int], object] | None = None
+) -> list[Scores]:
+    """Score several clusterings, an index at a time, which keeps its code in the CPU's caches.
+
+    `starting` is told the positions of the clustering and of the index just before each call.
+    """
+    scores = [Scores([math.nan] * len(indices), {}) for _ in clusterings]
     with np.errstate(all="ignore"):
         for i, index in enumerate(indices):
-            if starting:
-                starting(i)
-            try:
-                subject = subjects[index.kind]
-                if subject is None:
-                    raise Undefined(_MISSING[index.kind], Status.SKIPPED)
-                if index.needs == "memberships":
-                    if memberships is None:
-                        raise Undefined(_NO_MEMBERSHIPS, Status.SKIPPED)
-                    subject = fuzzy
-                if degenerate and index.kind == "internal" and not (index.one_cluster and degenerate is _ONE_CLUSTER):
-                    raise Undefined(*degenerate)
-                value = float(index.function(subject, **index.params) if index.params else index.function(subject))
-                if not math.isfinite(value):
-                    raise Undefined(_NOT_FINITE)
-                values[i] = value
-            except (ZeroDivisionError, OverflowError):
-                problems[i] = Undefined(_NOT_FINITE)
-            except Exception as problem:
-                problems[i] = problem.with_traceback(None) if isinstance(problem, Undefined) else problem
-    return Scores(values, problems)
+            formula = partial(index.function, **index.params) if index.params else index.function
+            for c, subjects in enumerate(clusterings):
+                if starting:
+                    starting(c, i)
+                try:
+                    if not math.isfinite(value := float(formula(subjects.of(index)))):
+                        raise Undefined(_NOT_FINITE)
+                    scores[c].values[i] = value
+                except (ZeroDivisionError, OverflowError):
+                    scores[c].problems[i] = Undefined(_NOT_FINITE)
+                except Undefined as problem:
+                    scores[c].problems[i] = problem.with_traceback(None)
+                except Exception as problem:
+                    scores[c].problems[i] = problem
+    return scores
 
 
 _NOT_FINITE = "its formula has no finite value here, as when it divides by zero"

@@ -94,6 +94,15 @@ def _power_of_two(builder: Any, exponent: Any) -> Any:
     return builder.bitcast(builder.shl(biased, _INTEGERS(52)), _DOUBLES)
 
 
+def _taylor(builder: Any, x: Any) -> Any:
+    """Horner's rule for the first twelve terms of e**x."""
+    series = _DOUBLES(1 / math.factorial(11))
+    for order in reversed(range(11)):
+        times_x = builder.fmul(series, x, flags=["contract"])
+        series = builder.fadd(times_x, _DOUBLES(1 / math.factorial(order)), flags=["contract"])
+    return series
+
+
 full = _operation(_LANES, lambda _, value: value)
 positions = _operation(_LANES, lambda b, first: b.fadd(first, _DOUBLES([float(lane) for lane in range(WIDTH)])))
 where = _operation(_LANES, lambda b, mask, yes, no: b.select(mask, yes, no))
@@ -107,6 +116,7 @@ product = _operation(types.float64, lambda b, x: _fold(b, x, b.fmul))
 least = _operation(types.float64, lambda b, x: _fold(b, x, lambda y, z: _smaller(b, y, z)))
 anywhere = _operation(types.boolean, lambda b, mask: _llvm(b, f"vector.reduce.or.v{WIDTH}i1", ir.IntType(1), mask))
 _nearest_integer = _operation(_LANES, lambda b, x: _llvm(b, f"rint.v{WIDTH}f64", _DOUBLES, x))
+_series_of_exp = _operation(_LANES, _taylor)
 _two_to_the = _operation(_LANES, _power_of_two)
 
 
@@ -183,7 +193,4 @@ def exp(x: Lanes) -> Lanes:
     x = maximum(x, -200.0)
     twos = _nearest_integer(x * 1.4426950408889634)
     rest = x - twos * 0.6931471805599453
-    series = full(1 / 39916800)
-    for factorial in (3628800, 362880, 40320, 5040, 720, 120, 24, 6, 2, 1, 1):
-        series = series * rest + 1 / factorial
-    return series * _two_to_the(twos)
+    return _series_of_exp(rest) * _two_to_the(twos)

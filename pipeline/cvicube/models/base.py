@@ -1,6 +1,7 @@
 """A model: a named way to draw labelled points."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -31,7 +32,7 @@ class Model(Component):
 
     def sample(self, sigma2: float, rng: np.random.Generator) -> Sample:
         values, classes = self.function(sigma2, rng, **self.params)
-        if (points := checked_points(values, self.metric)).n < 2:
+        if (points := checked_points(copy(values), self.metric)).n < 2:  # the function may fill one array again
             raise ValueError(f"a model must draw at least 2 rows of features, but the shape is {points.values.shape}")
         return Sample(points, without_noise(encode(classes, points.n, "classes"), np.ravel(classes) == NOISE))
 

@@ -1,7 +1,6 @@
 """The unit of work, what it yields, and how far it has got."""
 
-from collections.abc import Callable, MutableSequence, Sequence
-from time import perf_counter
+from collections.abc import MutableSequence, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -107,25 +106,9 @@ class Cursor:
 
     def __init__(self, state: MutableSequence[int] | None = None) -> None:
         self.state = [self.NONE] * 3 if state is None else state
-        self._positions: Sequence[int] = ()
 
-    def move(self, realization: int, algorithm: int) -> None:
-        self.state[0], self.state[1], self.state[2] = realization, algorithm, self.NONE
-
-    def start(self, i: int) -> None:
-        self.state[2] = self._positions[i]
-
-    def follow(self, positions: Sequence[int], times: list[float] | None) -> Callable[[int], None]:
-        """Return what to call as each of these indices starts. It adds the time to `times`, if that is given."""
-        self._positions = positions
-        if times is None:
-            return self.start
-
-        def start(i: int) -> None:
-            self.start(i)
-            times.append(perf_counter())
-
-        return start
+    def move(self, realization: int, algorithm: int, index: int = NONE) -> None:
+        self.state[0], self.state[1], self.state[2] = realization, algorithm, index
 
     def culprit(self, block: Block) -> tuple[str, int]:
         """Return the axis and position of the component that is running."""

@@ -1,9 +1,10 @@
 """The only engine: draw, fit, score."""
 
 import errno
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from time import perf_counter
 from traceback import walk_tb
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from cvicube.core.arrays import Ints
 from cvicube.core.seeds import rng_for, seed_for
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Agreement, Resampling, Splits, encode
-from cvicube.indices import Index, Scores, index, measure
+from cvicube.indices import Index, Scores, Subjects, index, measure_each
 from cvicube.models import NOISE
 from cvicube.study.blocks import TIMED_REALIZATIONS, Block, Cursor, Results
 from cvicube.study.entries import PARTITIONS
@@ -20,6 +21,7 @@ from cvicube.study.study import Study
 
 # These say that a plug-in asked for the wrong thing. Any other number says that the machine could not give it.
 _OWN_MISTAKES = {None, errno.ENOENT, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.EACCES, errno.EINVAL}
+_WAITING_VALUES = 1_000_000  # small cells are scored together, until their coordinates or distances are so many
 
 
 def draw(study: Study, model: int, sigma2: int, realization: int) -> tuple[Splits, Ints]:
@@ -49,23 +51,22 @@ def fit_and_score(
 ) -> tuple[Ints, Scores]:
     """Cluster one data set and score the result. What algorithms can share is cached on `splits`."""
     fit = fit_whole(splits, algorithm, k)
-    agreement = None if truth is None else agreement_of(truth, fit.labels[0])
-    return fit.labels[0], score_fit(splits, algorithm, k, fit, indices, agreement)
+    return fit.labels[0], score_fit(splits, algorithm, k, fit, indices, truth)
 
 
 def score_fit(
-    splits: Splits,
-    algorithm: Algorithm,
-    k: int | None,
-    fit: Fit,
-    indices: Sequence[Index],
-    agreement: Agreement | None = None,
-    starting: Callable[[int], object] | None = None,
+    splits: Splits, algorithm: Algorithm, k: int | None, fit: Fit, indices: Sequence[Index], truth: Ints | None = None
 ) -> Scores:
-    """Return one row of the table of candidates by indices, for a study's cell as for a tool."""
+    """Return one row of the table of candidates by indices."""
+    return measure_each(indices, [_subjects(splits, algorithm, k, fit, truth)])[0]
+
+
+def _subjects(splits: Splits, algorithm: Algorithm, k: int | None, fit: Fit, truth: Ints | None) -> Subjects:
+    """Return what the indices measure, in a study's cell as in a tool's row."""
     labels = fit.labels[0]
     resampling = Resampling(splits, labels, lambda views: algorithm.fit(views, k).labels)
-    return measure(indices, splits.partition(labels), agreement, resampling, starting, fit.whole_memberships)
+    agreement = None if truth is None else agreement_of(truth, labels)
+    return Subjects(splits.partition(labels), agreement, resampling, fit.whole_memberships)
 
 
 def evaluate(study: Study, block: Block, cursor: Cursor | None = None) -> Results:
@@ -74,27 +75,24 @@ def evaluate(study: Study, block: Block, cursor: Cursor | None = None) -> Result
     evaluation = _Evaluation(study, block, cursor or Cursor())
     for row, realization in enumerate(block.realizations):
         evaluation.realization(row, realization)
+    evaluation.score_waiting_cells()
     return evaluation.results
 
 
-class _Scoring:
-    """Some of a block's indices, with their columns in the block and their positions in the study."""
-
-    def __init__(self, study: Study, block: Block, columns: Sequence[int], *more: Index) -> None:
-        self.columns, self.where = columns, np.array(columns, np.intp)
-        self.positions = [block.indices[column] for column in columns]
-        self.indices = [*(study.indices[position] for position in self.positions), *more]
-        self.positions += [Cursor.NONE] * len(more)
+class _Cell(NamedTuple):
+    row: int
+    column: int
+    subjects: Subjects
+    twin: int | None  # the column of an earlier algorithm that found the same partition
 
 
 class _Evaluation:
     def __init__(self, study: Study, block: Block, cursor: Cursor) -> None:
         self.study, self.block, self.cursor, self.results = study, block, cursor, Results(block)
-        columns = range(len(block.indices))
-        self.everything = _Scoring(study, block, columns, index("error"))
+        self.indices = [study.indices[position] for position in block.indices]
         # Algorithms often agree on a partition. Only these indices can then tell them apart.
-        kinds = [{one.kind, one.needs} for one in self.everything.indices]
-        self.own = _Scoring(study, block, [c for c in columns if kinds[c] & {"relative", "memberships"}])
+        self.own = np.flatnonzero([bool({one.kind, one.needs} & {"relative", "memberships"}) for one in self.indices])
+        self.waiting: list[_Cell] = []
 
     def realization(self, row: int, realization: int) -> None:
         study, block, results = self.study, self.block, self.results
@@ -107,6 +105,7 @@ class _Evaluation:
         if study.keep_labels:
             results.keep("truth", (row,), truth)
         columns_by_partition: dict[bytes, int] = {}
+        size = splits.points.n * max(splits.points.values.shape)
         for column, position in enumerate(block.algorithms):
             algorithm, cell = study.algorithms[position], (row, column)
             k, started = algorithm.k or classes, perf_counter()
@@ -118,43 +117,50 @@ class _Evaluation:
                 continue
             if realization < TIMED_REALIZATIONS:
                 results.fit_seconds[cell] = perf_counter() - started
-            labels = fit.labels[0]
             if study.keep_labels:
-                results.keep("labels", cell, labels)
-            twin = columns_by_partition.get(key := labels.tobytes())
-            if twin is not None:
-                results.copy_cell(row, twin, column, self.own.where)
-                self._score(cell, self.own, splits, algorithm, k, fit, None)
-            else:
-                results.error[cell] = self._score(
-                    cell, self.everything, splits, algorithm, k, fit, agreement_of(truth, labels)
-                )[-1]
-                results.found_k[cell], columns_by_partition[key] = splits.partition(labels).k, column
+                results.keep("labels", cell, fit.labels[0])
+            first = columns_by_partition.setdefault(fit.labels[0].tobytes(), column)
+            twin = None if first == column else first
+            self.waiting.append(_Cell(row, column, _subjects(splits, algorithm, k, fit, truth), twin))
+            if len(self.waiting) * size >= _WAITING_VALUES:
+                self.score_waiting_cells()
 
-    def _score(
-        self,
-        cell: tuple[int, int],
-        scoring: _Scoring,
-        splits: Splits,
-        algorithm: Algorithm,
-        k: int,
-        fit: Fit,
-        agreement: Agreement | None,
-    ) -> list[float]:
-        if not scoring.indices:
-            return []
-        count, is_timed = len(scoring.columns), self.block.realizations[cell[0]] < TIMED_REALIZATIONS
-        times: list[float] | None = [] if is_timed else None
-        starting = self.cursor.follow(scoring.positions, times)
-        values, problems = score_fit(splits, algorithm, k, fit, scoring.indices, agreement, starting)
-        if times:
-            self.results.index_seconds[cell][scoring.where] = np.diff([*times, perf_counter()])[:count]
-        self.results.score[cell][scoring.where] = values[:count]
-        for i, problem in problems.items():
-            if i < count:
-                culprit = f"index {scoring.indices[i].name}"
-                self._mark(cell, (*cell, scoring.columns[i]), problem, culprit, [scoring.positions[i]])
-        return values
+    def score_waiting_cells(self) -> None:
+        cells, self.waiting, results = self.waiting, [], self.results
+        firsts, twins = [cell for cell in cells if cell.twin is None], [cell for cell in cells if cell.twin is not None]
+        errors = self._score(firsts, np.arange(len(self.indices)), index("error"))
+        for (row, column, subjects, _), (error,) in zip(firsts, errors, strict=True):
+            results.error[row, column], results.found_k[row, column] = error, subjects.by_kind["internal"].k
+        for row, column, _, twin in twins:
+            results.copy_cell(row, twin, column, self.own)
+        if twins and len(self.own):
+            self._score(twins, self.own)
+
+    def _score(self, cells: list[_Cell], columns: Ints, *more: Index) -> list[list[float]]:
+        """Fill these columns of the cells. Return each cell's values of the further indices."""
+        block, results, count, move = self.block, self.results, len(columns), self.cursor.move
+        indices = [*(self.indices[column] for column in columns), *more]
+        positions = [block.indices[column] for column in columns] + [Cursor.NONE] * len(more)
+        realizations = [block.realizations[cell.row] for cell in cells]
+        algorithms = [block.algorithms[cell.column] for cell in cells]
+        is_timed, times = min(realizations, default=TIMED_REALIZATIONS) < TIMED_REALIZATIONS, []
+
+        def starting(c: int, i: int) -> None:
+            move(realizations[c], algorithms[c], positions[i])
+            if is_timed:
+                times.append(perf_counter())
+
+        scores = measure_each(indices, [cell.subjects for cell in cells], starting)
+        seconds = np.diff([*times, perf_counter()]).reshape(len(indices), -1)
+        for c, ((row, column, *_), (values, problems)) in enumerate(zip(cells, scores, strict=True)):
+            results.score[row, column][columns] = values[:count]
+            if realizations[c] < TIMED_REALIZATIONS:
+                results.index_seconds[row, column][columns] = seconds[:count, c]
+            for i, problem in problems.items():
+                if i < count:
+                    culprit = f"index {indices[i].name}"
+                    self._mark((row, column), (row, column, columns[i]), problem, culprit, [positions[i]])
+        return [values[count:] for values, _ in scores]
 
     def _mark(
         self, cell: tuple[int, int], where: tuple[int, ...], problem: Exception, culprit: str, indices: Sequence[int]
