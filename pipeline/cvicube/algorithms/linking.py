@@ -6,8 +6,6 @@ computed when first needed, so a few rows stay in the CPU's cache where a whole 
 
 import math
 
-from numpy import uintp as unsigned  # an index that needs no test for being negative
-
 from cvicube.core.arrays import Floats, Ints
 from cvicube.jit import inline, kernel
 from cvicube.jit.arrays import empty, integers, zeros
@@ -193,8 +191,7 @@ def _chain(
             row = pool[live]
             _start_row(coordinates, matrix, rows, source, linkage, origin, point, slot, left, distances, row)
             for place in range(live):
-                other = unsigned(pool[place])
-                distances[unsigned(row), unsigned(slot_of[other])] = distances[other, unsigned(slot)]
+                distances[row, slot_of[pool[place]]] = distances[pool[place], slot]
             row_of[slot], slot_of[row], place_in_pool[row], live = row, slot, live, live + 1
         height, slot = _nearest(distances, row, left)
         if depth == 0 or height < distances[row, slot_of[chain[depth - 1]]]:
@@ -207,7 +204,10 @@ def _chain(
         _merge_rows(distances, kept, row, sizes, joined, freed, left + 1, height, linkage)
         pool[place_in_pool[row]], place_in_pool[pool[live]] = pool[live], place_in_pool[row]
         pool[live] = row
-        _merge_columns(distances, pool[:live], slot_of, kept, joined, freed, left)
+        for place in range(live):  # the merged row is also a column, and the last column fills the freed one
+            other = distances[pool[place]]
+            other[joined] = distances[kept, slot_of[pool[place]]]
+            other[freed] = other[left]
         for j in range(len(origin)):
             coordinates[j, freed] = coordinates[j, left]
         sizes[joined] += sizes[freed]
@@ -241,7 +241,7 @@ def _start_row(
     here = positions(0)
     for i in range(0, left, WIDTH):
         distance = load(distances, row, i) if source == GIVEN else _from_origin(coordinates, i, origin, source)
-        store(where((here < left) & (here != slot), distance, math.inf), distances, row, i)
+        store(where(here != slot, distance, math.inf), distances, row, i)
         here += WIDTH
 
 
@@ -249,20 +249,10 @@ def _start_row(
 def _nearest(distances: Floats, row: int, left: int) -> tuple[float, int]:
     lowest, slots, here = full(math.inf), full(0.0), positions(0)
     for i in range(0, left, WIDTH):
-        distance = load(distances, row, i)
+        distance = where(here < left, load(distances, row, i), math.inf)
         slots, lowest = where(distance < lowest, here, slots), minimum(distance, lowest)
         here += WIDTH
     return _first_least(lowest, slots)
-
-
-@inline
-def _merge_columns(distances: Floats, live: Ints, slot_of: Ints, kept: int, joined: int, freed: int, last: int) -> None:
-    """Copy the merged row into its column, and move the last column into the freed one."""
-    merged, a, b, z = distances[kept], unsigned(joined), unsigned(freed), unsigned(last)
-    for row in live:
-        distances[unsigned(row), a] = merged[unsigned(slot_of[unsigned(row)])]
-    for row in live:
-        distances[unsigned(row), b], distances[unsigned(row), z] = distances[unsigned(row), z], math.inf
 
 
 @inline
@@ -270,12 +260,13 @@ def _merge_rows(
     distances: Floats, kept: int, gone: int, sizes: Floats, a: int, b: int, left: int, height: float, linkage: int
 ) -> None:
     """The Lance-Williams update, for the clusters in slots a and b."""
+    if linkage == COMPLETE:
+        for i in range(0, left, WIDTH):
+            store(maximum(load(distances, kept, i), load(distances, gone, i)), distances, kept, i)
+        return
     size_a, size_b = sizes[a], sizes[b]
     for i in range(0, left, WIDTH):
         to_a, to_b = load(distances, kept, i), load(distances, gone, i)
-        if linkage == COMPLETE:
-            store(maximum(to_a, to_b), distances, kept, i)
-            continue
         if linkage == AVERAGE:
             merged = to_a * (size_a / (size_a + size_b)) + to_b * (size_b / (size_a + size_b))
         else:

@@ -28,9 +28,10 @@ def train_and_guess(columns: Floats, in_lanes: Floats, labels: Ints, k: int) -> 
     (n, d, lanes), halvings = in_lanes.shape, len(labels) // 2
     taught, classes = zeros(n, lanes), zeros(lanes)
     for v in range(halvings):
+        greatest = 0
         for i in range(n):
-            taught[i, v] = labels[v, i]
-            classes[v] = max(classes[v], taught[i, v] + 1)
+            taught[i, v], greatest = labels[v, i], max(greatest, labels[v, i])
+        classes[v] = greatest + 1
     weights, progress = zeros(k, d + 1, lanes), empty(k, 4, WIDTH)  # the last weight is the bias
     for v in range(0, lanes, WIDTH):
         _train(in_lanes, taught, classes, v, weights, progress)

@@ -13,7 +13,7 @@ from cvicube.core.arrays import Ints
 from cvicube.core.seeds import rng_for, seed_for
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Agreement, Resampling, Splits, encode
-from cvicube.indices import Index, Scores, Subjects, index, measure_each
+from cvicube.indices import INDICES, Index, Scores, Subjects, measure_each
 from cvicube.models import NOISE
 from cvicube.study.blocks import TIMED_REALIZATIONS, Block, Cursor, Results
 from cvicube.study.entries import PARTITIONS
@@ -21,7 +21,7 @@ from cvicube.study.study import Study
 
 # These say that a plug-in asked for the wrong thing. Any other number says that the machine could not give it.
 _OWN_MISTAKES = {None, errno.ENOENT, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.EACCES, errno.EINVAL}
-_WAITING_VALUES = 1_000_000  # small cells are scored together, until their coordinates or distances are so many
+_BATCH_VALUES = 1_000_000  # the sum of `_size` over the cells of a batch
 
 
 def draw(study: Study, model: int, sigma2: int, realization: int) -> tuple[Splits, Ints]:
@@ -73,10 +73,19 @@ def evaluate(study: Study, block: Block, cursor: Cursor | None = None) -> Result
     """Compute a block's cells. A cell that raises is marked and the others go on, unless the machine is at fault."""
     np.empty(2**24, np.uint8)  # once it has freed this much, glibc keeps freed memory instead of fetching it anew
     evaluation = _Evaluation(study, block, cursor or Cursor())
-    for row, realization in enumerate(block.realizations):
-        evaluation.realization(row, realization)
-    evaluation.score_waiting_cells()
+    for row in range(len(block.realizations)):
+        evaluation.draw(row)
+        if row == len(block.realizations) - 1 or _size(evaluation.drawn) * len(block.algorithms) >= _BATCH_VALUES:
+            evaluation.fit_and_score()
     return evaluation.results
+
+
+class _Draw(NamedTuple):
+    row: int
+    splits: Splits
+    truth: Ints
+    classes: int
+    columns: dict[bytes, int]  # for each partition, the first algorithm that found it
 
 
 class _Cell(NamedTuple):
@@ -86,49 +95,62 @@ class _Cell(NamedTuple):
     twin: int | None  # the column of an earlier algorithm that found the same partition
 
 
+def _size(drawn: list[_Draw]) -> int:
+    """Return how many coordinates or distances, whichever are more, these realizations have."""
+    return sum(one.splits.points.n * max(one.splits.points.values.shape) for one in drawn)
+
+
 class _Evaluation:
+    """Small cells take each step in a batch, while its code is in the CPU's caches. Large ones go one at a time."""
+
     def __init__(self, study: Study, block: Block, cursor: Cursor) -> None:
         self.study, self.block, self.cursor, self.results = study, block, cursor, Results(block)
         self.indices = [study.indices[position] for position in block.indices]
         # Algorithms often agree on a partition. Only these indices can then tell them apart.
         self.own = np.flatnonzero([bool({one.kind, one.needs} & {"relative", "memberships"}) for one in self.indices])
-        self.waiting: list[_Cell] = []
+        self.drawn: list[_Draw] = []
 
-    def realization(self, row: int, realization: int) -> None:
+    def draw(self, row: int) -> None:
         study, block, results = self.study, self.block, self.results
-        self.cursor.move(realization, Cursor.NONE)
+        self.cursor.move(block.realizations[row], Cursor.NONE)
         try:
-            splits, truth = draw(study, block.model, block.sigma2, realization)
+            splits, truth = draw(study, block.model, block.sigma2, block.realizations[row])
         except Exception as problem:
             return self._mark((row, 0), (row,), problem, f"model {study.models[block.model].name}", block.indices)
         results.true_k[row] = classes = int(truth.max()) + 1
         if study.keep_labels:
             results.keep("truth", (row,), truth)
-        columns_by_partition: dict[bytes, int] = {}
-        size = splits.points.n * max(splits.points.values.shape)
-        for column, position in enumerate(block.algorithms):
-            algorithm, cell = study.algorithms[position], (row, column)
-            k, started = algorithm.k or classes, perf_counter()
-            self.cursor.move(realization, position)
-            try:
-                fit = fit_whole(splits, algorithm, k)
-            except Exception as problem:
-                self._mark(cell, cell, problem, f"algorithm {algorithm.name}", block.indices)
-                continue
-            if realization < TIMED_REALIZATIONS:
-                results.fit_seconds[cell] = perf_counter() - started
-            if study.keep_labels:
-                results.keep("labels", cell, fit.labels[0])
-            first = columns_by_partition.setdefault(fit.labels[0].tobytes(), column)
-            twin = None if first == column else first
-            self.waiting.append(_Cell(row, column, _subjects(splits, algorithm, k, fit, truth), twin))
-            if len(self.waiting) * size >= _WAITING_VALUES:
-                self.score_waiting_cells()
+        self.drawn.append(_Draw(row, splits, truth, classes, {}))
 
-    def score_waiting_cells(self) -> None:
-        cells, self.waiting, results = self.waiting, [], self.results
+    def fit_and_score(self) -> None:
+        drawn, self.drawn, columns = self.drawn, [], range(len(self.block.algorithms))
+        step = 1 + _BATCH_VALUES // max(_size(drawn), 1)
+        for start in columns[::step]:
+            cells = (self._fit(one, column) for column in columns[start : start + step] for one in drawn)
+            self._score_cells([cell for cell in cells if cell])
+
+    def _fit(self, drawn: _Draw, column: int) -> _Cell | None:
+        (row, splits, truth, classes, columns), block, results = drawn, self.block, self.results
+        algorithm, cell = self.study.algorithms[block.algorithms[column]], (row, column)
+        k, started = algorithm.k or classes, perf_counter()
+        self.cursor.move(block.realizations[row], block.algorithms[column])
+        try:
+            fit = fit_whole(splits, algorithm, k)
+        except Exception as problem:
+            self._mark(cell, cell, problem, f"algorithm {algorithm.name}", block.indices)
+            return None
+        if block.realizations[row] < TIMED_REALIZATIONS:
+            results.fit_seconds[cell] = perf_counter() - started
+        if self.study.keep_labels:
+            results.keep("labels", cell, fit.labels[0])
+        if (first := columns.setdefault(fit.labels[0].tobytes(), column)) < column:
+            return _Cell(row, column, _subjects(splits, algorithm, k, fit, None), first)
+        return _Cell(row, column, _subjects(splits, algorithm, k, fit, truth), None)
+
+    def _score_cells(self, cells: list[_Cell]) -> None:
+        results = self.results
         firsts, twins = [cell for cell in cells if cell.twin is None], [cell for cell in cells if cell.twin is not None]
-        errors = self._score(firsts, np.arange(len(self.indices)), index("error"))
+        errors = self._score(firsts, np.arange(len(self.indices)), INDICES["error"])
         for (row, column, subjects, _), (error,) in zip(firsts, errors, strict=True):
             results.error[row, column], results.found_k[row, column] = error, subjects.by_kind["internal"].k
         for row, column, _, twin in twins:

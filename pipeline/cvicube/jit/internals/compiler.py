@@ -1,8 +1,8 @@
 """Numba's compiler, less the steps that kernels do not need."""
 
 import copy
+import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -64,9 +64,11 @@ class KernelCompiler(Compiler):
         self._numbas_own = partial(Compiler, *arguments)
 
     def compile_extra(self, function: Callable[..., Any]) -> Any:
-        with suppress(AttributeError, TypeError):  # this version of Numba is built otherwise
+        try:
             self._prepare(function)
             return super().compile_extra(function)
+        except (AttributeError, TypeError) as problem:
+            warnings.warn(f"this version of Numba compiles cvicube slowly: {problem}", DeprecationWarning, stacklevel=1)
         return self._numbas_own().compile_extra(function)
 
     def _prepare(self, function: Callable[..., Any]) -> None:

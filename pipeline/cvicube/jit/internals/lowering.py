@@ -38,6 +38,8 @@ class ShortLowering(Lower):
     def lower_binop(self, kind: Any, expr: Any, function: Any) -> Any:
         signature = self.fndesc.calltypes[expr]
         left, right = signature.args
+        if function is operator.pow and left == types.float64 and self.typeof(expr.rhs.name) == types.literal(2):
+            return self.builder.fmul(base := self._cast_var(expr.lhs, left), base)
         if left != right or left not in NUMBERS or not (function in _ARITHMETIC or function in _COMPARISONS):
             return super().lower_binop(kind, expr, function)
         a, b = self._cast_var(expr.lhs, left), self._cast_var(expr.rhs, right)
