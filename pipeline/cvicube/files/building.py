@@ -65,7 +65,7 @@ def build_table(sheet: Sheet, choices: Choices, steps: Steps, given: Sequence[pd
         steps=[f"{phrase[0].upper()}{phrase[1:]}." for phrase in done],
         graph=None if steps or columns.chosen or columns.ignored else sheet.graph,
         is_embedding=sheet.is_embedding,
-        rows=rows[kept] if not transpose else kept,
+        rows=kept if transpose else rows[kept],
         **labels,
     )
 

@@ -98,7 +98,7 @@ def name(cell: object) -> str:
 def names(column: pd.Series) -> pd.Index:
     """Return the name in each cell."""
     if column.dtype.kind in "iu" and not column.hasnans:
-        return pd.Index(column).astype(str)
+        return pd.Index(pa.array(column).cast(pa.large_string()).to_pandas(), name=column.name)
     if isinstance(column.dtype, pd.StringDtype) and not column.hasnans:
         text = pc.ascii_trim_whitespace(pa.array(column))
         if pc.all(pc.and_not(pc.string_is_ascii(text), pc.starts_with(text, "'"))).as_py():

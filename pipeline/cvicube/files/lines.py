@@ -1,10 +1,12 @@
 """The lines of a text, kept as places in it, so that a million of them need not become a million strings."""
 
+import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from string import ascii_letters, digits
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -87,7 +89,7 @@ class Lines(Sequence[str]):
 
     def have(self, place: int, characters: str) -> Bools:
         """Whether each line has one of these ASCII characters as its byte at `place`, or as its last for -1."""
-        at = self.stops - 1 if place == -1 else np.minimum(self.starts + place, self.stops)
+        at = self.stops - 1 if place == -1 else np.minimum(self.starts + place, self.stops) if place else self.starts
         wanted = np.zeros(256, bool)
         wanted[list(characters.encode())] = True
         return wanted.take(np.frombuffer(self.utf8, np.uint8).take(at))
@@ -99,17 +101,35 @@ class Lines(Sequence[str]):
             found[found] = self[found].have(place, character)
         return found
 
-    def blocks(self, padding: str) -> Iterator[memoryview]:
-        """Yield the text, many lines at a time, without the padding at the end of any line."""
-        last = self.have(-1, padding)
+    def stream(self, first: str, padding: str) -> io.RawIOBase:
+        """Return a file of these lines below another, without the padding at their ends. No whole copy is made."""
+        step = 4 * _PIECE * len(self) // len(self.utf8) + 1
+        pieces = (self[at : at + step]._joined(padding) for at in range(0, len(self), step))
+        return _Stream(chain([first.encode() + b"\n"], pieces))
+
+    def _joined(self, padding: str) -> bytes:
+        last = self.have(-1, padding)  # of a run of lines that can be taken as they stand
         last[:-1] |= np.diff(self.numbers) > 1
         last[-1] = True
-        text, spare = memoryview(self.utf8), padding.encode()
-        runs = zip(self.starts[np.roll(last, 1)].data, self.starts[last].data, self.stops[last].data, strict=True)
-        return (text[start : final + len(self.utf8[final:stop].rstrip(spare))] for start, final, stop in runs)
+        runs = zip(self.starts[np.append(True, last[:-1])].data, self.stops[last].data, strict=True)
+        return b"\n".join([*(self.utf8[start:stop].rstrip(padding.encode()) for start, stop in runs), b""])
 
     def error(self, position: int, cause: str) -> ValueError:
         return ValueError(f"{self.source}, line {self.numbers[position]}: {cause}")
+
+
+class _Stream(io.RawIOBase):
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._piece = pieces, io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if size := self._piece.readinto(buffer):
+            return size
+        self._piece = io.BytesIO(next(self._pieces, b""))
+        return self._piece.readinto(buffer)
 
 
 def _places(text: bytes, character: bytes) -> Ints:

@@ -1,6 +1,5 @@
 """A file's cells, before any column has been given a role."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -111,16 +110,14 @@ def _position(columns: pd.Index, name: str) -> int:
 
 def column_names(header: Iterable[object]) -> list[str]:
     """Return distinct names: a second `x` becomes `x.1`, and an empty one `unnamed 3`."""
-    seen: Counter[str] = Counter()
-    names = []
-    for position, cell in enumerate(header, 1):
+    seen: dict[str, int] = {}
+    for position, cell in enumerate(header.tolist() if isinstance(header, pd.Index) else header, 1):
         name = base = cells.name(cell) or f"unnamed {position}"
         while name in seen:
             name = f"{base}.{seen[base]}"
             seen[base] += 1
         seen[name] = 1
-        names.append(name)
-    return names
+    return list(seen)
 
 
 def some(items: Iterable[object], most: int = 8) -> str:

@@ -10,6 +10,8 @@ from cvicube.files.matrix import Matrix
 from cvicube.files.names import may_name_a_summary, names_a_summary
 from cvicube.files.sheet import Omission, Sheet, some
 
+Rows = np.ndarray | pd.DataFrame  # a long frame becomes an array only if a row looks like a summary
+
 _MOST_ROWS, _COLUMNS = 12, 8  # summaries at either end of a table, and the columns that are checked
 _SUBTOTALS = [spell(name) for name in ("total", "subtotal", "sub-total") for spell in (str.lower, str.title, str.upper)]
 
@@ -24,7 +26,7 @@ def drop_summary_rows(sheet: Sheet) -> np.ndarray:
     text += [name for name, dtype in front.dtypes.items() if dtype.kind == "O"]
     titles = next((frame[name] for name in text if frame[name].head(20).dropna().is_unique), None)
     measured = [name for name, dtype in front.dtypes.items() if dtype.kind in "iuf" and name != sheet.id_column]
-    found = _find(titles, front[measured[:_COLUMNS]].to_numpy(float, na_value=np.nan))
+    found = _find(titles, front[measured[:_COLUMNS]].astype(float))
     if found.any():
         names = f" ({some(titles[found].dropna())})" if titles is not None and titles[found].any() else ""
         sheet.notes.append(_note(f"{sheet.unit} {some(frame.index[found])}{names}"))
@@ -52,28 +54,28 @@ def _note(which: str) -> Omission:
 
 
 @np.errstate(invalid="ignore")  # an infinite value is refused later
-def _find(titles: pd.Series | None, values: np.ndarray) -> np.ndarray:
+def _find(titles: pd.Series | None, values: Rows) -> np.ndarray:
     """Mark the summaries among the rows, by their titles or by their values."""
     n = len(values)
     found, most = np.zeros(n, bool), min(_MOST_ROWS, n - 2)
     last = first = ["0"]  # rows with no titles are as good as numbered
     if titles is not None and titles.dtype.kind == "O":
         found |= titles.isin(_SUBTOTALS).to_numpy()
-        last, first = (list(cells.names(end.fillna(""))) for end in (titles.iloc[-most:], titles.iloc[most - 1 :: -1]))
+        last, first = (list(cells.names(end.fillna(""))) for end in (titles.iloc[-most:], titles.iloc[:most]))
     below = _count_at_end(last, values)
     found[n - below :] = True
-    found[: _count_at_end(first, values[: n - below][::-1])] = True
+    found[: _count_at_end(first[::-1], values[: n - below][::-1])] = True
     return found & (found.sum() < n / 2)
 
 
-def _count_at_end(titles: list[str], values: np.ndarray) -> int:
+def _count_at_end(titles: list[str], values: Rows) -> int:
     """Count the last rows that sum up all before them. Beyond one titled "Mean", the title "SD" is enough."""
     for size in range(len(titles), 0, -1):
         run, body = titles[-size:], values[:-size]
         if size > 1 and not all(map(_stands_out, run)):
             continue
         evident = np.logical_or.accumulate([names_a_summary(title) for title in run])
-        rows = zip(run, values[-size:], evident, strict=False)
+        rows = zip(run, np.asarray(values[-size:]), evident, strict=False)
         if all((sure and may_name_a_summary(title)) or _is_statistic(title, row, body) for title, row, sure in rows):
             return size
     return 0
@@ -83,16 +85,16 @@ def _stands_out(title: str) -> bool:
     return not re.search(r"\d", title) or any(map(may_name_a_summary, [title, *title.split()]))
 
 
-def _is_statistic(title: str, row: np.ndarray, body: np.ndarray) -> bool:
+def _is_statistic(title: str, row: np.ndarray, body: Rows) -> bool:
     """A sum needs no title. A point may lie at the mean, so that needs one that stands out, and the rest their own."""
     if len(body) < 5:
         return False
-    sample = body[:: len(body) // 1000 + 1]
+    sample = np.asarray(body[:: len(body) // 1000 + 1])
     low, high = np.fmin.reduce(sample), np.fmax.reduce(sample)
     varies, far = np.isfinite(row) & (high > low), (row < low) | (row > high)
     if varies.sum() < 2 or not (_stands_out(title) or far.sum() > 1):
         return False
-    row, body = row[varies], body[:, varies]
+    row, body = row[varies], np.asarray(body)[:, varies]
     sums, counts, sd = np.nansum(body, axis=0), np.isfinite(body).sum(axis=0), np.nanstd(body, axis=0, ddof=1)
     if far.any() and np.allclose(row, sums, rtol=1e-3, atol=0.005 * sd):
         return True

@@ -1,7 +1,6 @@
 """Tables in plain text."""
 
 import csv
-import io
 import re
 import warnings
 from collections.abc import Callable
@@ -98,14 +97,13 @@ def _parsed(rows: Lines, width: int, spelt: list[int], separator: str, decimal: 
     model = np.where(np.isin(np.arange(width + 1), spelt), "text", "0").tolist()
 
     def parse(**options: Any) -> pd.DataFrame:
-        text = b"\n".join([separator.join(model).encode(), *rows.blocks(padding=separator + " \t")])
         return pd.read_csv(
-            io.BytesIO(text),
+            rows.stream(separator.join(model), padding=separator + " \t"),
             sep=r"\s+" if separator == SPACES else separator,
             header=None,
             decimal=decimal,
             quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-            skipinitialspace=b" " in text,  # pandas is quicker without it
+            skipinitialspace=rows.utf8.find(b" ", rows.starts[0]) >= 0,  # pandas is quicker without it
             na_values=cells.MISSING,
             keep_default_na=False,
             **options,
@@ -119,7 +117,9 @@ def _parsed(rows: Lines, width: int, spelt: list[int], separator: str, decimal: 
             frame = parse(low_memory=is_tall, dtype=dict.fromkeys(numbered, _TEXT) or None)
     except pd.errors.DtypeWarning:  # only the whole column can settle its type
         frame = parse(low_memory=False)
-    frame = frame.copy().iloc[1:]  # a copy joins the columns of one type, which spares later steps a loop over them
+    if len(rows) < 5_000:  # a copy joins the columns of one type, which spares later steps a loop over them
+        frame = frame.copy()
+    frame = frame.iloc[1:]
     if frame[width].notna().any():
         raise pd.errors.ParserError("a row is too long")
     if lacking := [j for j in spelt if frame[j].hasnans]:  # NA may be a name, such as Namibia's
