@@ -22,7 +22,7 @@ def main():
             values = np.random.default_rng().normal(size=(rows, features)).round(6)
             pd.DataFrame(values).add_prefix("x").add_prefix("p", axis=0).to_csv(path)
             readers = {reader: partial(reader, path) for reader in (pd.read_csv, read_table)}
-            plain, ours = best_seconds(readers, 3, time.process_time).values()
+            plain, ours = best_seconds(readers, 10, time.process_time).values()
             row(f"{rows:,} x {features:,}", f"{plain:.2f} s", f"{ours:.2f} s", f"{ours / plain:.2f}")
 
 

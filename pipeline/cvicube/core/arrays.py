@@ -12,5 +12,5 @@ Seeds = NDArray[np.uint64]
 
 
 def is_sparse(X: Any) -> bool:
-    """Ask the type, which needs no import of SciPy and is not misled by a DataFrame's column names."""
-    return hasattr(type(X), "tocsr")
+    """Like SciPy's `issparse`, without the import."""
+    return hasattr(X, "tocsr")

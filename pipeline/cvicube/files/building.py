@@ -88,6 +88,8 @@ def _transform(matrix: Matrix, steps: Steps, types: Mapping[str, Any], metric: A
     """Return the prepared values, which are a DataFrame under Gower's distance. Categories pass by the steps."""
     if metric != "gower":
         return steps.transform(matrix, metric)
+    if not steps:
+        return replace(matrix, values=with_types(matrix, types)), []
     is_category = matrix.features.isin(list(types))
     numbers, done = steps.transform(matrix.columns(~is_category), metric)
     frame = pd.concat([with_types(numbers, {}), with_types(matrix.columns(is_category), types)], axis=1)

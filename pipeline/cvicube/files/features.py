@@ -149,7 +149,8 @@ def category_types(sheet: Sheet, features: list[str], declared: Mapping[str, Seq
         ):
             types[name] = pd.CategoricalDtype(sorted(spellings))
             texts = cells.names(column)
-            check_spellings(texts.value_counts()[spellings].to_dict(), partial(_place_of, sheet, texts, name))
+            sizes = texts.value_counts().to_dict()
+            check_spellings({one: sizes[one] for one in spellings}, partial(_place_of, sheet, texts, name))
     return types
 
 
@@ -192,9 +193,9 @@ def read_points(sheet: Sheet, features: list[str], types: Mapping[str, Any]) -> 
 def with_types(matrix: Matrix, types: Mapping[str, Any]) -> pd.DataFrame:
     """Return the table in which codes are categories and booleans again."""
     frame = pd.DataFrame(matrix.dense(), matrix.ids, matrix.features)
-    for name in frame.columns.intersection(list(types)):
+    for name in filter(frame.__contains__, types):
         if isinstance(types[name], pd.CategoricalDtype):
-            frame[name] = pd.Categorical.from_codes(frame[name].fillna(-1).astype(int), dtype=types[name])
+            frame[name] = pd.Categorical.from_codes(frame[name].to_numpy(na_value=-1).astype(int), dtype=types[name])
         else:
             frame[name] = frame[name].astype(types[name])
     return frame
