@@ -1,6 +1,7 @@
 """Rows that sum up the others, such as a total, a mean or a standard deviation, and so are not points."""
 
 import re
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from cvicube.files.matrix import Matrix
 from cvicube.files.names import may_name_a_summary, names_a_summary
 from cvicube.files.sheet import Omission, Sheet, some
 
-Rows = np.ndarray | pd.DataFrame  # a long frame becomes an array only if a row looks like a summary
+Rows: TypeAlias = np.ndarray | pd.DataFrame  # a frame becomes an array only if a row looks like a summary
 
 _MOST_ROWS, _COLUMNS = 12, 8  # summaries at either end of a table, and the columns that are checked
 _SUBTOTALS = [spell(name) for name in ("total", "subtotal", "sub-total") for spell in (str.lower, str.title, str.upper)]
