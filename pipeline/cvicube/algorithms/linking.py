@@ -104,9 +104,12 @@ def _from_origin(coordinates: Floats, i: int, origin: Floats, source: int) -> La
         for j in range(len(origin)):
             sums += load(coordinates, j, i) * origin[j]
         return 1.0 - absolute(sums)
-    for j in range(len(origin)):
-        difference = load(coordinates, j, i) - origin[j]
-        sums += difference * difference
+    for j in range(1, len(origin), 2):  # two at a time, as the loop costs as much as its arithmetic
+        first, second = load(coordinates, j - 1, i) - origin[j - 1], load(coordinates, j, i) - origin[j]
+        sums = sums + first * first + second * second
+    if len(origin) % 2:
+        last = load(coordinates, len(origin) - 1, i) - origin[len(origin) - 1]
+        sums += last * last
     return sqrt(sums) if source == PLAIN else sums
 
 
