@@ -7,6 +7,8 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import pdist, squareform
 
 from cvicube.algorithms import algorithm
+from cvicube.algorithms.centroid_chain import grow_ward
+from cvicube.algorithms.tree import Trees
 from cvicube.core.status import Undefined
 from cvicube.geometry import Points, Splits
 from point_sets import blobs, fit, same_partition, seeds
@@ -48,6 +50,30 @@ def test_ties_give_a_valid_tree_and_keep_duplicates_together(linkage, seed, n):
     distinct = len(np.unique(X, axis=0))
     assert result.labels.max() + 1 == min(5, distinct)
     assert len(np.unique(np.column_stack([X, result.labels[0]]), axis=0)) == distinct
+
+
+def from_centroids(X):
+    return Trees(*grow_ward(Splits(Points(X), 0).whole.columns, len(X)))
+
+
+@given(n=st.integers(2, 90), d=st.sampled_from([1, 2, 7]), seed=seeds)
+def test_wards_tree_from_centroids_is_scipys_wherever_the_origin_is(n, d, seed):
+    X = blobs(n, d, seed=seed)[0] + 1e9
+    np.testing.assert_allclose(from_centroids(X).linkage(), hierarchy.linkage(X, "ward"), rtol=1e-9)
+
+
+@given(seed=seeds, n=st.integers(8, 120))
+def test_wards_tree_from_centroids_is_valid_with_ties(seed, n):
+    X = np.vstack([np.random.default_rng(seed).integers(0, 5, (n, 2)), [[0, 0], [4, 4]]]) / 10
+    tree = from_centroids(X).linkage()
+    assert hierarchy.is_valid_linkage(tree) and (tree[:, 2] > 0).sum() == len(np.unique(X, axis=0)) - 1
+    assert (tree[:, 2] ** 2).sum() / 2 == pytest.approx(len(X) * X.var(axis=0).sum())
+
+
+def test_wards_linkage_of_many_points_clusters_each_view_as_scipy_does():
+    halves = Splits(Points(blobs(4_100, 3)[0]), 0).halves(1)
+    for v, labels in enumerate(algorithm("ward").fit(halves, 9).labels):
+        assert same_partition(labels, hierarchy.fcluster(hierarchy.linkage(halves[v].X, "ward"), 9, "maxclust"))
 
 
 def test_precomputed_distances_give_the_same_labels():

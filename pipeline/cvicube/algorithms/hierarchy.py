@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from cvicube.algorithms.centroid_chain import grow_ward
 from cvicube.algorithms.fit import Fit
 from cvicube.algorithms.linking import (
     ABS_COSINE,
@@ -21,11 +22,12 @@ from cvicube.algorithms.tree import Trees
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Points, Views
-from cvicube.geometry.distances import MANY_FEATURES, rounding_noise
+from cvicube.geometry.distances import MANY_FEATURES, allocate, rounding_noise
 from cvicube.geometry.metrics import Metric
 from cvicube.geometry.points import MAX_MATRIX_POINTS
 
 MAX_POINTS = 50_000  # for all but single linkage: at worst a row of distances is kept for each point
+_CACHED_POINTS = 2_000  # past so many, rows of distances leave the CPU's caches
 _NO_MATRIX = np.empty((0, 0))
 
 
@@ -71,6 +73,8 @@ def _from_coordinates(views: Views, linkage: int, metric: str) -> Trees:
         if views.d == 1:
             raise Undefined("with one feature, every abs_cosine distance is zero", Status.ZERO_DISTANCE)
         return _grown(linkage, views.columns, _NO_MATRIX, views.rows, ABS_COSINE, rounding_noise(views.d))
+    if linkage == WARD and views.n > _CACHED_POINTS:
+        return Trees(*grow_ward(views.columns, views.n))
     # Squares rank pairs as distances do, so only the average needs a root for each pair.
     return _grown(linkage, views.columns, _NO_MATRIX, views.rows, PLAIN if linkage == AVERAGE else SQUARED)
 
@@ -81,5 +85,5 @@ def _from_matrix(points: Points, rows: Ints, linkage: int) -> Trees:
 
 
 def _grown(linkage: int, columns: Floats, matrix: Floats, rows: Ints, source: int, noise: float = 0.0) -> Trees:
-    inputs = columns, matrix, rows, source, noise
-    return Trees(*(grow_single(*inputs) if linkage == SINGLE else grow(*inputs, linkage)))
+    inputs, n = (columns, matrix, rows, source, noise), rows.shape[1]
+    return Trees(*(grow_single(*inputs) if linkage == SINGLE else grow(*inputs, linkage, allocate(n, n))))

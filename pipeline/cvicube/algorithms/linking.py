@@ -51,12 +51,14 @@ def grow_single(columns: Floats, matrix: Floats, rows: Ints, source: int, noise:
 
 
 @kernel
-def grow(columns: Floats, matrix: Floats, rows: Ints, source: int, noise: float, linkage: int) -> tuple[Ints, Floats]:
-    """Return the ends and heights of `Trees` for the other linkages."""
+def grow(
+    columns: Floats, matrix: Floats, rows: Ints, source: int, noise: float, linkage: int, distances: Floats
+) -> tuple[Ints, Floats]:
+    """Return the ends and heights of `Trees` for the other linkages. `distances` is room for n padded rows."""
     (count, n), d = rows.shape, columns.shape[1]
     ends, heights, width = integers(count, 2, n - 1), empty(count, n - 1), padded(n)
     coordinates, origin, point, sizes = empty(d, width), empty(d), integers(n), zeros(width)
-    distances, books = empty(n, width), integers(5, n)
+    books = integers(5, n)
     for v in range(count):
         _begin(columns[v], source, coordinates, point)
         _chain(
