@@ -29,6 +29,7 @@ def test_the_shipped_profiles_give_one_thread_to_a_worker_and_use_tls(file):
     [
         SMALL + "walltime: 12:00:00\njob_extra_directives: [--qos=long]\nqueue: big",
         SMALL + "Walltime: '12:00:00'\njob-extra-directives: --qos=long\npartition: big\naccount: null",
+        (SMALL + "walltime: 12:00:00\njob_extra:\n  - --qos=long\nqueue: big").replace(" ", "\N{NO-BREAK SPACE}"),
         "jobqueue:\n slurm:\n  {cores: 2, memory: 4GB, walltime: 12:00:00, job-extra: [--qos=long], queue: big}",
         "\ufeff" + (SMALL + "walltime: 12:00:00\njob_extra: [--qos=long]\nqueue: big").replace("\n", "\r\n"),
     ],

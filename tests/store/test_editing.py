@@ -21,12 +21,14 @@ from toy_studies import (
     by_sum,
     by_x,
     by_y,
+    command,
     compute,
     contents,
     fragile,
     height,
     patchy,
     stripes,
+    study_file,
     toy,
     width,
 )
@@ -262,3 +264,10 @@ def test_a_merge_leaves_out_the_scores_of_another_partition(tmp_path, monkeypatc
     assert not agrees.all()
     assert_same(both.sel(index=["width"]), first)
     xr.testing.assert_equal(both["score"].sel(index=["height"]), second["score"].where(agrees))
+
+
+def test_a_run_names_what_its_store_holds_besides_the_study(tmp_path):
+    file, store = study_file(tmp_path), tmp_path / "out.zarr"
+    compute(cvicube.Study.from_file(file), store)
+    file.write_text(file.read_text().replace(", 'parts.py:odd'", ""))
+    assert "The store also holds odd. Tables include" in command("run", file, "-o", store, cwd=tmp_path).stderr

@@ -61,7 +61,7 @@ class Profile:
         if isinstance(source, Profile):
             return source
         try:
-            keys = _checked(source if isinstance(source, Mapping) else yaml.load(Path(source).read_bytes(), _Loader))
+            keys = _checked(source if isinstance(source, Mapping) else _parsed(Path(source)))
         except (ValueError, yaml.YAMLError) as error:
             raise ValueError(f"{'profile' if isinstance(source, Mapping) else source}: {error}") from None
         logs = _folder(keys.pop("log_directory", "cvicube-logs"))
@@ -125,6 +125,10 @@ class _Loader(yaml.SafeLoader):
 
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_yaml_str)
+
+
+def _parsed(path: Path) -> Any:
+    return yaml.load(path.read_bytes().replace("\N{NO-BREAK SPACE}".encode(), b" "), _Loader)  # as web pages have them
 
 
 def _checked(given: Any) -> dict[str, Any]:

@@ -55,9 +55,9 @@ def realization(
     title = f"{model}, σ² = {study.sigma2[level]:g}"
     if algorithm is not None:
         method = look_up("algorithm", algorithm, {each.name: each for each in study.algorithms})
-        k = method.k or int(labels.max()) + 1
+        k, in_classes = method.k or int(labels.max()) + 1, np.count_nonzero(labels >= 0)  # noise is no error
         labels, ([error], _) = fit_and_score(splits, method, k, [index("error")], labels)
-        title = f"{method.name}: {error * len(labels):.0f} errors"
+        title = f"{method.name}: {error * in_classes:.0f} errors"
     ax = points(splits.points.X, labels, ax)
     ax.set_title(style.plain(title))
     return ax
