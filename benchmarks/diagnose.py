@@ -2,6 +2,7 @@
 
 python benchmarks/diagnose.py simulated [--sets 100] [--seed 1]
 python benchmarks/diagnose.py real FOLDER      index.csv (name, group, hard), and NAME.npz with X and label
+python benchmarks/diagnose.py advised FOLDER   the picks of `advise` on the raw sets
 python benchmarks/diagnose.py speed [--points 100000]
 """
 
@@ -18,6 +19,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import cvicube
+from cvicube.analysis.ranker.tasks import catalogue, whole_set
 from cvicube.analysis.structure.merging import Merger, Rule
 from cvicube.analysis.structure.training import left_out
 from cvicube.geometry import Partition, Points, encode
@@ -110,6 +112,19 @@ def real(options):
         row(rule, f"{gain:.3f}")
 
 
+def advised(options):
+    """Naming k-means as the algorithm keeps the clusters in the space as given."""
+    found = []
+    for name in catalogue(options.folder).index:
+        X, truth = whole_set(options.folder, name)
+        pick = cvicube.advise(X).labels
+        merged = [cvicube.diagnose(X, pick, one, resamples=0).labels for one in (None, "kmeans")]
+        found.append([adjusted_rand_score(truth, labels) for labels in (pick, *merged)])
+    header("labels", "mean ARI", "sets that lose over 0.05")
+    for name, ari in zip(["the pick", "merged", "merged, as given"], np.transpose(found), strict=True):
+        row(name, f"{ari.mean():.3f}", (ari < np.array(found)[:, 0] - 0.05).sum())
+
+
 def speed(options):
     X, _ = blobs(options.points, 50, 10)
     labels = KMeans(15, n_init=1).fit_predict(X)
@@ -126,11 +141,11 @@ def speed(options):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("what", choices=["simulated", "real", "speed"])
+    parser.add_argument("what", choices=["simulated", "real", "advised", "speed"])
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--sets", type=int, default=100)
     parser.add_argument("--cuts", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--points", type=int, default=100_000)
     options = parser.parse_args()
-    {"simulated": simulated, "real": real, "speed": speed}[options.what](options)
+    {"simulated": simulated, "real": real, "advised": advised, "speed": speed}[options.what](options)

@@ -10,14 +10,14 @@ import pytest
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
-from sklearn.datasets import make_circles
+from sklearn.datasets import load_wine, make_circles
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 from sklearn.neighbors import kneighbors_graph
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from typer.testing import CliRunner
 
-from cvicube import algorithm, diagnose, local_cluster
+from cvicube import advise, algorithm, diagnose, local_cluster
 from cvicube.cli import app
 from cvicube.geometry import Partition, Points
 from cvicube.tools.diagnosis import diagnosing, resampling
@@ -53,6 +53,26 @@ def test_one_population_merges_to_one_although_its_pieces_differ():
     clouds = [draw(size=shape) for draw in (rng.normal, rng.random, rng.exponential) for shape in shapes]
     found = [diagnose(X, cut(X, 3), resamples=0) for X in clouds]
     assert sum(one.k == 1 for one in found) >= 11 and "merge into one" in found[0].verdict
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_labels_are_judged_where_they_were_made(named):
+    wine = load_wine(as_frame=True).data
+    advice = advise(wine)
+    found = diagnose(wine, advice.labels, advice.pick.name if named else None, resamples=5)
+    assert advice.k == 3 and set(found.clusters["verdict"]) == {"holds"}
+    assert found.clusters["stability"].min() > 0.8 and found.clusters["markers"].str.contains("proline").any()
+    assert found.notes[0].startswith("The clusters are judged") and "hardly count" not in repr(found)
+    assert diagnose(wine, advice.labels, "kmeans", resamples=0).k == 2
+
+
+def test_a_gradient_that_scaled_rows_tear_in_two_is_merged():
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        gradient = rng.normal(size=(200, 1)) * rng.normal(0, 3, 60) + rng.normal(size=(200, 60))
+        X = np.r_[gradient, rng.normal(size=(50, 60)) + rng.normal(0, 2, 60)]
+        labels = np.r_[fit("kmeans_profiles", gradient, 2).labels[0], [2] * 50]
+        assert diagnose(X, labels, "kmeans_profiles", resamples=0).k == 2
 
 
 def test_every_verdict_is_given():

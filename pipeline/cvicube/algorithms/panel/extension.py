@@ -1,8 +1,9 @@
 """Large data is clustered on a sample, whose labels are then extended to every row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
+import pandas as pd
 
 from cvicube.algorithms.foreign import attach
 from cvicube.algorithms.knn_graph import KnnGraph
@@ -34,11 +35,26 @@ def extend(points: Points, rows: Ints, labels: Ints, where: Space | None = None)
         extended[rows] = labels
         return attach(points, extended, extended < 0)
     where = where or space(points.subset(rows), "given")
-    rule, count = _best_rule(where.points, labels), 1 + points.n * max(points.d, len(rows)) // _BLOCK_VALUES
-    blocks = np.array_split(np.arange(points.n), count)
-    extended = np.concatenate([rule(where.project(points.values[block])) for block in blocks])
+    extended = np.concatenate(list(map(_best_rule(where.points, labels), _projected(points, where))))
     extended[rows] = labels
     return encode(extended)
+
+
+def placed(points: Points, name: str) -> Points:
+    """Return all the points in one of the panel's spaces, or as they are if that is the given one."""
+    if name == "given":
+        return points
+    sample = points.subset(panel_rows(points.n))
+    if (where := space(sample, name)) is space(sample, "given"):
+        return points
+    names = pd.Index([f"PC{axis + 1}" for axis in range(where.points.d)])
+    return Points(np.concatenate(list(_projected(points, where))), features=names)
+
+
+def _projected(points: Points, where: Space) -> Iterator[Floats]:
+    """Yield the points' places, in blocks."""
+    count = 1 + points.n * max(points.d, where.points.n) // _BLOCK_VALUES
+    return (where.project(points.values[block]) for block in np.array_split(np.arange(points.n), count))
 
 
 def _best_rule(points: Points, labels: Ints) -> Rule:

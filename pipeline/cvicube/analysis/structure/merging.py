@@ -68,6 +68,8 @@ class Pair:
         """Return whether they are distinct, and why."""
         merger = self._merger
         is_rare = min(map(len, self._sides)) < _RARE * merger.sample.n
+        if merger.is_transformed and self.links and not is_rare and self._verdict_pvalue > rule.level:
+            return Finding(False, "one population", self._verdict_pvalue)  # scaling rows can tear a gradient in two
         if (is_rare or not merger.is_one_population) and self._gap_pvalue <= GAP_LEVEL:
             return Finding(True, "a gap", self._gap_pvalue)
         if merger.is_one_population:
@@ -112,13 +114,17 @@ class Pair:
 
 
 class Merger:
-    """The pairs of one partition. Neighbours and separations come from `rows`, which hold some of every cluster."""
+    """The pairs of one partition. Neighbours and separations come from `rows`, which hold some of every cluster.
 
-    def __init__(self, whole: Partition, rows: Ints) -> None:
-        X, k = whole.points.subset(rows).embedded(_MAX_AXES).X, whole.k
+    They are measured in `space`, if one is given. The verdict always sees the data itself, as it has its own views.
+    """
+
+    def __init__(self, whole: Partition, rows: Ints, space: Points | None = None) -> None:
+        self.is_transformed = space not in (None, whole.points)
+        X, k = (space or whole.points).subset(rows).embedded(_MAX_AXES).X, whole.k
         X = X - X.mean(axis=0) if X.shape[1] <= _MAX_AXES else principal_scores(X, _MAX_AXES)
         self.whole, self.sample = whole, Partition(Points(X / (np.abs(X).max() or 1.0)), whole.labels[rows])
-        self.neighbours = self.sample.neighbours(int(np.clip(len(rows) // 8, 2, 10)))
+        self.neighbours = self.sample.neighbours(neighbour_count(len(rows)))
         pairs = self.sample.labels[:, None] * k + self.sample.labels[self.neighbours.rows]
         directed = np.bincount(pairs.ravel(), minlength=k * k).reshape(k, k)
         self.links = directed + directed.T
@@ -163,6 +169,10 @@ class Merger:
                 return pair
             seen.update(pair.groups)
         return None
+
+
+def neighbour_count(n: int) -> int:
+    return int(np.clip(n // 8, 2, 10))
 
 
 def separation(stack: Floats, second: Bools) -> Floats:

@@ -94,6 +94,7 @@ def advise(
     def clustering(row: int, role: str) -> Clustering:
         name, expected, low, high, is_own = ranking.loc[row, ["name", "expected_ari", "low", "high", "own"]]
         labels, where = (own[row][1], "given") if is_own else (found[row], PANEL[name][1])
+        where = "given" if space(sample, where) is space(sample, "given") else where
         if len(labels) < points.n:
             labels = extend(points, rows, labels, space(sample, where))
         role = role if structure.clustered else "runner-up"

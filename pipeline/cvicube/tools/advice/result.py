@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from cvicube.algorithms.panel.extension import extend
+from cvicube.algorithms.panel.extension import extend, placed
 from cvicube.algorithms.panel.members import PANEL
 from cvicube.algorithms.panel.spaces import IN_WORDS, space
 from cvicube.analysis.consensus.partition import ConsensusTree
@@ -134,19 +134,21 @@ class Advice(Result):
                 f"No evidence of clusters (p = {self.structure.pvalue:.2g}). {self.structure.evidence} There may still "
                 "be some that are too faint, small or few to see."
             )
-        low, high = self.interval
-        return (
-            f"Recommended: {self.k} clusters, by {self.pick.name}. Expected agreement with the truth (adjusted Rand "
-            f"index): {self.expected_ari:.2f}, with an 80% interval of {low:z.2f} to {high:.2f}. {self.reservations}"
-        )
+        return f"Recommended: {self.k} clusters, by {self.pick.name}. {self.assessment}"
 
     @property
-    def reservations(self) -> str:
-        """What else is as good as the pick, and the evidence that there are clusters at all."""
+    def assessment(self) -> str:
+        """Where the pick was made, how good it is, what else is as good, and the evidence of clusters at all."""
+        (low, high), where = self.interval, IN_WORDS.get(self.pick.space)
+        expected = (
+            f"Expected agreement with the truth (adjusted Rand index): {self.expected_ari:.2f}, with an 80% interval "
+            f"of {low:z.2f} to {high:.2f}."
+        )
+        made = [f"It sees the data {where}."] if where else []
         rivals = [f"k is undecided: {plain.in_words(self.undecided)} are about as good."] if self.undecided else []
         levels = [f"A {one.role} grouping into {one.k} is real too." for one in (self.coarser, self.finer) if one]
         clustered = f"One population is unlikely (p = {self.structure.pvalue:.2g})."
-        return " ".join([*rivals, *levels, clustered, self.structure.evidence])
+        return " ".join([*made, expected, *rivals, *levels, clustered, self.structure.evidence])
 
     @property
     def method(self) -> str:
@@ -197,10 +199,7 @@ class Advice(Result):
         return super().figures() | {caption: self._draw_consensus}
 
     def space(self, rows: Ints) -> tuple[Points, str]:
-        sample = self._sample
-        if (where := space(sample, self.pick.space)) is space(sample, "given"):
-            return super().space(rows)
-        return Points(where.project(self.request.points.values[rows])), IN_WORDS[self.pick.space]
+        return placed(self.request.points, self.pick.space).subset(rows), IN_WORDS.get(self.pick.space, "")
 
     def _draw_consensus(self, ax: "Axes") -> "Axes":
         from cvicube.report.figures.consensus import heatmap

@@ -41,11 +41,8 @@ class AdvisedChoice(Choice):
         advice = self.advice
         if not advice.has_clusters:
             return f"k = 1. {advice.verdict}"
-        expected = "{:.2f} (80% interval: {:.2f} to {:.2f})".format(advice.expected_ari, *advice.interval)
-        return (
-            f"k = {self.k}, by advise with {advice.pick.name}. {plain.describe_sizes(self.labels)} "
-            f"Their expected agreement with the truth (adjusted Rand index) is {expected}. {advice.reservations}"
-        )
+        sizes = plain.describe_sizes(self.labels)
+        return f"k = {self.k}, by advise with {advice.pick.name}. {advice.assessment} {sizes}"
 
     @property
     def notes(self) -> list[str]:

@@ -125,7 +125,13 @@ class Consensus(Result):
         if self.k == 1 and (at or self.pvalue <= judging.LEVEL or self.steadiness.clusters.max() < 2):
             return f"k = 1: {name} finds no two clusters that are more than outliers. Another algorithm may find more."
         if at is None:
-            return f"k = 1: at no k are the clusters of {name} more stable than in {others} (p = {self.pvalue:.2g})."
+            said = f"k = 1: at no k are the clusters of {name} more stable than in {others} (p = {self.pvalue:.2g})."
+            if self.judgement and self.judgement.structure <= judging.LEVEL:
+                said += (
+                    f" The structure verdict does find several (p = {self.judgement.structure:.2g}), so another "
+                    "algorithm or scaling may show them; advise tries many."
+                )
+            return said
         row = self.table.loc[at]
         tested = f"more stable than in {others} (p = {row['p']:.2g})" if "p" in row else "the most stable, but untested"
         sentences = [f"k = {self.k}: these clusters of {name} are {tested}, with a PAC of {self.pac[at]:.3f}."]

@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from cvicube.algorithms import Algorithm
+from cvicube.algorithms.panel.extension import placed
+from cvicube.algorithms.panel.spaces import IN_WORDS
 from cvicube.analysis.consensus.scheme import check_room
 from cvicube.analysis.structure import verdict
 from cvicube.analysis.structure.merging import Merger, Rule
@@ -14,13 +17,15 @@ from cvicube.core.arrays import Floats
 from cvicube.core.counts import whole_number
 from cvicube.core.seeds import RandomState
 from cvicube.execution.spreading import spread
-from cvicube.geometry import Partition, Sample
+from cvicube.geometry import Partition, Points, Sample
+from cvicube.geometry.checks import notes_after_steps
 from cvicube.geometry.strips import spreading
 from cvicube.tools.contract import Request
 from cvicube.tools.diagnosis import covariates as recorded
 from cvicube.tools.diagnosis.markers import effects, marking_points
 from cvicube.tools.diagnosis.resampling import resample
 from cvicube.tools.diagnosis.result import Diagnosis
+from cvicube.tools.diagnosis.spaces import space_of_labels
 from cvicube.tools.diagnosis.splits import with_splits
 from cvicube.tools.diagnosis.verdicts import judge, least_size
 from cvicube.tools.labelings import read_labeling
@@ -111,21 +116,24 @@ def diagnose(
     whole = Partition(labeling.among(request.points.replace()), labeling.labels)
     if whole.points.identical:
         raise ValueError("all points but the noise are equal, so there is nothing to cluster")
-    resampled = (
-        resample(whole, clusterer, resamples, max_points, request.seed, client) if resamples and whole.k > 1 else None
-    )
+    space, where = _space(request, whole, clusterer)
+    judged = Partition(labeling.among(space.replace()), labeling.labels) if where else whole
+    resampled = None
+    if resamples and whole.k > 1:  # a candidate of `advise` prepares each resample itself
+        resampled = resample(whole if clusterer else judged, clusterer, resamples, max_points, request.seed, client)
     with spreading(partial(spread, client=client, label="silhouettes")):
-        widths, silhouettes = _silhouettes(whole, request)
+        widths, silhouettes = _silhouettes(judged, request)
     rows = np.arange(whole.n) if whole.n <= max_points else np.sort(Sample(whole, request.seed, max_points).rows)
     if len(rows) < whole.n:
         request.notes.append(f"Pairs of clusters are compared on {len(rows):,} of the {whole.n:,} points.")
-    cases = judge(Merger(whole, rows), silhouettes, Rule())
+    cases = judge(Merger(whole, rows, judged.points), silhouettes, Rule())
     for cluster in with_splits(whole, [cluster for cluster, case in enumerate(cases) if case.is_tested], client):
         cases[cluster] = cases[cluster].with_split()
     return Diagnosis(
         request,
         given=np.asarray(labels).ravel(),
         labeling=labeling,
+        judged_in=(space, where),
         structure=verdict(whole.points),
         cases=cases,
         widths=widths,
@@ -145,6 +153,19 @@ def _check_sizes(sizes: list[int], resamples: int) -> None:
     if k > MAX_CLUSTERS:
         raise ValueError(f"diagnose takes at most {MAX_CLUSTERS} clusters, and the labels give {k:,}")
     check_room(n * resamples, "resamples")
+
+
+def _space(request: Request, whole: Partition, clusterer: Algorithm | None) -> tuple[Points, str]:
+    """Return all the points where the labels were made, and words for that place if it is not the data as given."""
+    space = placed(request.points, name := space_of_labels(whole, clusterer))
+    if space is request.points:
+        return space, ""
+    reason = f"as {clusterer.name} sees them" if clusterer else "as their borders are clearer there"
+    request.notes[:] = [
+        *notes_after_steps(request.notes, space),
+        f"The clusters are judged {IN_WORDS[name]}, {reason}.",
+    ]
+    return space, IN_WORDS[name]
 
 
 def _silhouettes(whole: Partition, request: Request) -> tuple[Floats, Floats]:

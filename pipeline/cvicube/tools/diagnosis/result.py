@@ -10,6 +10,7 @@ import pandas as pd
 from cvicube.analysis.structure import LEVEL, Verdict, merging
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.caching import cached
+from cvicube.geometry import Points
 from cvicube.report import plain
 from cvicube.tools.diagnosis.markers import strongest
 from cvicube.tools.diagnosis.resampling import Resampled
@@ -52,6 +53,7 @@ class Diagnosis(Result):
 
     given: np.ndarray
     labeling: Labeling
+    judged_in: tuple[Points, str]  # and words for that space, if it is not the data as given
     # The rest leave out noise, and number the clusters as `labeling` does.
     structure: Verdict
     cases: list[Case]
@@ -167,7 +169,8 @@ class Diagnosis(Result):
                 f"{self.request.options['resamples']:,} {kind}, clustered by {resampled.algorithm} (Hennig, 2007)."
             )
         return (
-            f"Two clusters were distinct if they were better separated than the best 2-means cut of {merging.DRAWS} "
+            f"The clusters were judged {self.judged_in[1] or 'on the data as given'}. "
+            f"Two were distinct if they were better separated than the best 2-means cut of {merging.DRAWS} "
             f"uniform clouds with their covariance (p ≤ {merging.GAP_LEVEL}), if they shared no nearest neighbours, or "
             "if they shared few and a test that sees no labels found more than one population in their points "
             f"(p ≤ {rule.level}). Others were merged, the most overlapping first, as were all but rare ones if that "
@@ -212,6 +215,10 @@ class Diagnosis(Result):
             caption = "The strongest markers: each cluster's mean less that of all other points."
             figures[caption] = lambda ax: marker_effects(drawn.set_axis(self.clusters.index), ax)
         return figures
+
+    def space(self, rows: Ints) -> tuple[Points, str]:
+        points, where = self.judged_in
+        return points.subset(rows), where
 
     @cached
     def _overview(self) -> "Overview":
