@@ -23,7 +23,8 @@ def is_wide(views: Views, runs: int) -> bool:
     """Whether the matrix of distances repays its cost, for so many starts times clusters. Resamples share it."""
     n, d = views.points.n, views.points.d
     fits = n <= min(max(5_000, d), MAX_MATRIX_POINTS)
-    return d >= max(64, n / 10) and fits and views.dropped is None and (views.n < n or n <= 20 * runs)
+    repays = views.n < n or n <= runs * (100 if 2 * d >= n else 20)
+    return d >= max(64, n / 10) and fits and views.dropped is None and repays
 
 
 def wide_kmeans(views: Views, k: int, seeds: Seeds, starts: int, spread: bool, limits: tuple[int, float]) -> Ints:

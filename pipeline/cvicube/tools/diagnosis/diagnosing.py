@@ -161,10 +161,8 @@ def _space(request: Request, whole: Partition, clusterer: Algorithm | None) -> t
     if space is request.points:
         return space, ""
     reason = f"as {clusterer.name} sees them" if clusterer else "as their borders are clearer there"
-    request.notes[:] = [
-        *notes_after_steps(request.notes, space),
-        f"The clusters are judged {IN_WORDS[name]}, {reason}.",
-    ]
+    request.notes[:] = notes_after_steps(request.notes, space)
+    request.notes.append(f"The clusters are judged {IN_WORDS[name]}, {reason}.")
     return space, IN_WORDS[name]
 
 
