@@ -61,7 +61,9 @@ def test_calibration_covers_what_it_should():
     truths = rng.beta(1 + 5 * guesses**2, 6 - 5 * guesses**2)
     table = calibration(guesses[::2], truths[::2], 14, 0.8)
     mean, low, high = (np.interp(guesses[1::2], table[0], row) for row in table[1:])
-    assert np.mean((low <= truths[1::2]) & (truths[1::2] <= high)) == pytest.approx(0.8, abs=0.04)
+    covered, places = (low <= truths[1::2]) & (truths[1::2] <= high), np.digitize(guesses[1::2], table[0, [1, -2]])
+    assert covered[places == 1].mean() == pytest.approx(0.8, abs=0.01)  # past the outer groups the interval closes
+    assert covered.mean() == pytest.approx(0.8, abs=0.03)
     assert mean.mean() == pytest.approx(truths.mean(), abs=0.01)
 
 

@@ -65,6 +65,7 @@ def test_the_headline_is_right_nine_times_in_ten(draw, k, by_gap):
     choices = [choose_k(draw(seed), "kmeans", indices="gap", references=20, random_state=seed) for seed in range(10)]
     assert sum(choice.k == k for choice in choices) >= 9
     assert not by_gap or sum(choice.by_index["gap"] == k for choice in choices) >= 9
+    assert sum(choose_k(draw(seed), indices=[]).k == k for seed in range(10)) >= 9
 
 
 def test_only_the_principal_box_suits_one_correlated_gaussian():

@@ -212,6 +212,13 @@ def test_an_anndata_is_clustered_on_its_graph_and_marked_by_its_genes(tmp_path):
         assert [text.split()[0] for text in markers] == ["Lyz", "Cd19", "Cd3e"]
 
 
+def test_principal_components_are_marked_by_the_features_behind_them(tmp_path):
+    X, truth = groups()
+    pd.DataFrame(X).add_prefix("gene").assign(kind=truth).to_csv(tmp_path / "a.csv", index=False)
+    printed = command(tmp_path / "a.csv", "--labels", "kind", "--pca", 3, "--resamples", 0, "-f", "json").stdout
+    assert [row["markers"].split()[0] for row in json.loads(printed)["clusters"]] == ["gene0", "gene1", "gene2"]
+
+
 def test_many_points_are_judged_from_samples_that_keep_a_rare_cluster(monkeypatch):
     X, truth = groups(6_000)
     labels = np.where((truth == 0) & (X[:, 5] > 0), 3, truth)

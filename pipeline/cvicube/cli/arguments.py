@@ -21,13 +21,14 @@ AlgorithmName = Annotated[
     option("--algorithm", "-a", metavar="NAME", help="By default kmeans, or average if the metric is not Euclidean."),
 ]
 Algorithms = Annotated[
-    list[str] | None, option(metavar="NAME", help="A candidate: a name or `file.py:name`. Repeatable.")
+    list[str] | None,
+    option("--algorithm", "-a", metavar="NAME", help="A candidate: a name or `file.py:name`. Repeatable."),
 ]
 Indices = Annotated[str | None, option(metavar="A,B", help="Names, or `file.py:name`, in place of the usual indices.")]
 Params = Annotated[
     list[str] | None, option("--param", metavar="NAME=VALUE", help="A parameter of the algorithm. Repeat for more.")
 ]
-Metric = Annotated[str, option(help="A SciPy metric, or `precomputed` if FILE holds distances.")]
+Metric = Annotated[str, option(help="A SciPy metric, `spearman`, `gower` for a mixed table, or `precomputed`.")]
 BoxOption = Annotated[Box, option(help="Whether the uniform box follows the features or the principal axes.")]
 Seed = Annotated[int, option(help="The same seed gives the same result, whatever the workers.")]
 NoiseLabel = Annotated[str, option(metavar="LABEL", help="The label that marks noise.")]

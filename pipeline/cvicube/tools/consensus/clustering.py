@@ -80,8 +80,8 @@ def consensus(
     (3, 0.0, (90, 90))
     """
     request = Request("consensus", locals(), min_points=10)
-    clusterer, points = request.algorithm(algorithm).unwrapped(request.data().points, request.seed)
-    request.steps += points.steps[len(request.points.steps) :]
+    clusterer = request.in_own_space(algorithm)
+    points = request.data().points
     if 0 < whole_number("references", references, 0, 10_000) < _LEAST_REFERENCES:
         raise ValueError(f"references = {references}: a test at 0.05 needs at least {_LEAST_REFERENCES}; 0 skips it")
     if _share("feature_share", feature_share) < 1 and points.metric == "precomputed":
@@ -103,7 +103,7 @@ def consensus(
         request.notes.append(f"All {points.n:,} points are clustered, and pairs are counted among {len(anchors):,}.")
     if references and len(judged) < points.n:
         request.notes.append(f"The test against references uses {len(judged):,} of the {points.n:,} points.")
-    return Consensus(request, points.replace(), scheme, trees, judging.Steadiness.of(found[:, :, anchors]), judgement)
+    return Consensus(request, scheme, trees, judging.Steadiness.of(found[:, :, anchors]), judgement)
 
 
 def _share(name: str, value: Any) -> float:

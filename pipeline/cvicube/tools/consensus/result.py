@@ -14,7 +14,6 @@ from cvicube.analysis.structure.merging import ONE_POPULATION
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.caching import cached
 from cvicube.core.sampling import even_rows
-from cvicube.geometry import Points
 from cvicube.geometry.consensus import STEPS
 from cvicube.geometry.points import MAX_MATRIX_POINTS
 from cvicube.report import plain
@@ -47,7 +46,6 @@ class Consensus(Result):
         By k: the clusters that are not outliers, `pac`, `delta_area`, `instability`, and the test's `rcsi` and `p`.
     """
 
-    points: Points
     scheme: Scheme
     trees: dict[int, ConsensusTree]
     steadiness: judging.Steadiness
@@ -93,19 +91,19 @@ class Consensus(Result):
 
     def matrix(self, k: int | None = None) -> Floats:
         """Return the n x n consensus at k, in the order of the input. Without k, it is the one behind `labels`."""
-        rows = np.arange(n := self.points.n)
+        rows = np.arange(n := self._n)
         if n > MAX_MATRIX_POINTS:
             raise ValueError(f"the matrix takes at most {MAX_MATRIX_POINTS:,} points, not {n:,}; use item_consensus")
         return np.ones((n, n)) if self._is_one(k) else self._tree(k).counts.between(rows, rows)
 
     def labels_at(self, k: int) -> Ints:
         """Return the consensus classes at k, as ConsensusClusterPlus cuts them: outliers stay classes of their own."""
-        return np.zeros(self.points.n, np.int64) if k == 1 else self._tree(k).cut(k)
+        return np.zeros(self._n, np.int64) if k == 1 else self._tree(k).cut(k)
 
     def item_consensus(self, k: int | None = None) -> pd.DataFrame:
         """Return each point's mean consensus with each cluster: of `labels`, or of `labels_at(k)`."""
         means = self._item_consensus if k is None else self._means(k, self.labels_at(k))
-        return pd.DataFrame(means, self.points.ids).rename_axis(columns="cluster")
+        return pd.DataFrame(means, self.request.points.ids).rename_axis(columns="cluster")
 
     def cluster_consensus(self, k: int | None = None) -> pd.Series:
         """Return the mean consensus of the pairs within each cluster: of `labels`, or of `labels_at(k)`."""
@@ -173,7 +171,7 @@ class Consensus(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each point, by its id: its `cluster`, its `consensus` with it, and if it is an `outlier`."""
-        own = self._item_consensus[np.arange(self.points.n), self.labels]
+        own = self._item_consensus[np.arange(self._n), self.labels]
         return super().to_frame().assign(consensus=own, outlier=self._classes.outliers)
 
     def plot(self, k: int | None = None, *, ax: "Axes | None" = None) -> "Axes":
@@ -189,7 +187,7 @@ class Consensus(Result):
         rows = tree.ordered(labels)
         rows = rows[even_rows(len(rows), _DRAWN)]
         title = f"Consensus at k = {k or self._chosen}" + ", which is not supported" * rejected
-        title += f"\n{len(rows):,} of {self.points.n:,} points" * (len(rows) < self.points.n)
+        title += f"\n{len(rows):,} of {self._n:,} points" * (len(rows) < self._n)
         return heatmap(tree.counts.between(rows, rows), labels[rows], title, ax)
 
     def figures(self) -> dict[str, Callable[["Axes"], object]]:
@@ -208,8 +206,9 @@ class Consensus(Result):
             ),
         }
 
-    def space(self, rows: Ints) -> tuple[Points, str]:
-        return self.points.subset(rows), "after the pipeline's steps" * (self.points.steps != self.request.points.steps)
+    @property
+    def _n(self) -> int:
+        return self.request.points.n
 
     @cached
     def _ks(self) -> pd.Index:
@@ -225,9 +224,9 @@ class Consensus(Result):
     @cached
     def _classes(self) -> Classes:
         if self._chosen is None:
-            return Classes(self.labels_at(1), np.zeros(self.points.n, bool))
+            return Classes(self.labels_at(1), np.zeros(self._n, bool))
         clusters = int(self.table["clusters"][self._chosen])
-        return self.trees[self._chosen].without_outliers(self._chosen, clusters, self.points)
+        return self.trees[self._chosen].without_outliers(self._chosen, clusters, self.request.points)
 
     @cached
     def _item_consensus(self) -> Floats:
@@ -235,7 +234,7 @@ class Consensus(Result):
 
     def _means(self, k: int | None, labels: Ints) -> Floats:
         if self._is_one(k):
-            return np.ones((self.points.n, 1))
+            return np.ones((self._n, 1))
         tree = self._tree(k)
         return tree.counts.with_clusters(tree.anchors, labels[tree.anchors])
 

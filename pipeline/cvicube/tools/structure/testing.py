@@ -231,8 +231,8 @@ def _statistic(
         raise ValueError(f"{name} compares the clusters with known classes, so it needs labels")
     if has_classes and not external and null != "label":
         raise ValueError(
-            f"the {null} null uses labels only through an external statistic, such as adjusted_rand. To test known "
-            "classes themselves use the label null; to test a clustering, give its algorithm and k, not its labels"
+            f"the {null} null uses labels only through an external statistic, such as adjusted_rand. To test classes "
+            'known beforehand, give `null="label"`; to test a clustering, give its algorithm and k, not its labels'
         )
     if name == HOPKINS.name:
         if null not in ("gaussian", "position"):
