@@ -38,6 +38,6 @@ def diagnose(
     if table.is_embedding:  # whose axes mark nothing
         with suppress(ValueError):
             genes = run.reader(use="X", columns=None, ignore=None)
-    elif run.reader.options["pca"]:
+    elif run.reader.options["pca"] and run.metric.lower() != "gower":  # markers must be numbers
         genes = run.read([labels], covariates=names, pca=None)
     run.show(run.call(cvicube.diagnose, table, labels, clusterer, markers=genes, **options))

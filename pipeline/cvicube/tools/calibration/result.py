@@ -157,9 +157,10 @@ class Calibration(Result):
         from cvicube.report.page import write_report
 
         command = f"cvicube calibrate FILE --seed {self.study.seed}  # and the other options that were given"
-        write_report(
-            self.cube.assign_attrs(notes=[self.verdict, *self.notes], command=command), path, question="regret"
-        )
+        weights = plain.in_words(f"{name} by {weight:.2f}" for name, weight in self.models["weight"].items())
+        weighing = f"That answer weighs {weights}. Below, the models count alike, so the order may differ."
+        cube = self.cube.assign_attrs(notes=[self.verdict, *self.notes, weighing], command=command)
+        write_report(cube, path, question="regret")
 
     @cached
     def _weighted(self) -> xr.Dataset:

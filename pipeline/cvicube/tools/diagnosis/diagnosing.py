@@ -62,7 +62,8 @@ def diagnose(
     labels : array, Series or str
         A label of any type for each point, or the name of a column. They may have been fitted to these points.
     algorithm : name, function or estimator, optional
-        What made the labels, with which resamples are clustered. By default, the built-in one that comes closest.
+        What made the labels, with which resamples are clustered. By default, the built-in one that comes closest,
+        on the data as given or, if the labels fit that clearly better, as `advise` prepares it.
     covariates : str, array, Series, or a list, dict or DataFrame of them, optional
         What the clusters should not follow, such as the batch or the depth. Gaps are allowed.
     markers : array, DataFrame, sparse matrix or AnnData, optional
