@@ -16,7 +16,7 @@ def main(rscript):
         ["many_points.py"],
         ["sparse_memory.py"],
         ["indices.py", *in_r],
-        ["commands.py"],
+        ["interfaces.py"],
         ["first_call.py"],
         ["diagnose.py", "speed"],
         ["reading.py"],

@@ -92,7 +92,7 @@ class _Cell(NamedTuple):
     row: int
     column: int
     subjects: Subjects
-    twin: int | None  # the column of an earlier algorithm that found the same partition
+    first: int  # the column of the first algorithm that found this partition
 
 
 def _size(drawn: list[_Draw]) -> int:
@@ -143,18 +143,17 @@ class _Evaluation:
             results.fit_seconds[cell] = perf_counter() - started
         if self.study.keep_labels:
             results.keep("labels", cell, fit.labels[0])
-        if (first := columns.setdefault(fit.labels[0].tobytes(), column)) < column:
-            return _Cell(row, column, _subjects(splits, algorithm, k, fit, None), first)
-        return _Cell(row, column, _subjects(splits, algorithm, k, fit, truth), None)
+        first = columns.setdefault(fit.labels[0].tobytes(), column)
+        return _Cell(row, column, _subjects(splits, algorithm, k, fit, truth if first == column else None), first)
 
     def _score_cells(self, cells: list[_Cell]) -> None:
         results = self.results
-        firsts, twins = [cell for cell in cells if cell.twin is None], [cell for cell in cells if cell.twin is not None]
+        firsts, twins = [c for c in cells if c.first == c.column], [c for c in cells if c.first != c.column]
         errors = self._score(firsts, np.arange(len(self.indices)), INDICES["error"])
         for (row, column, subjects, _), (error,) in zip(firsts, errors, strict=True):
             results.error[row, column], results.found_k[row, column] = error, subjects.by_kind["internal"].k
-        for row, column, _, twin in twins:
-            results.copy_cell(row, twin, column, self.own)
+        for row, column, _, first in twins:
+            results.copy_cell(row, first, column, self.own)
         if twins and len(self.own):
             self._score(twins, self.own)
 

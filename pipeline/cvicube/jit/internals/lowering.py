@@ -107,8 +107,8 @@ class ShortLowering(Lower):
         return is_usual and all(isinstance(kind, types.Integer) for kind in self._index_kinds(index))
 
     def _index_kinds(self, index: Any) -> list[Any]:
-        kind = self.typeof(index.name)
-        return list(kind) if isinstance(kind, types.BaseTuple) else [kind]
+        kind: Any = self.typeof(index.name)
+        return list(kind.types) if isinstance(kind, types.BaseTuple) else [kind]
 
     def _address(self, array: Any, index: Any) -> Any:
         value, kinds = self.loadvar(index.name), self._index_kinds(index)
