@@ -64,8 +64,8 @@ def test_large_inputs_take_the_threads_and_strips(metric, form, monkeypatch):
     np.testing.assert_allclose(Points(form(X), metric).distances, expected, atol=1e-12)
     monkeypatch.setattr(Points, "prefers_matrix", False)
     p = Partition(Points(form(X), metric), labels)
-    means = [[expected[np.ix_(a, b)].sum() / (len(a) * (len(b) - (a is b))) for a in p.members] for b in p.members]
-    np.testing.assert_allclose(p.mean_distances, means)
+    sums = [[expected[np.ix_(a, b)].sum() for a in p.members] for b in p.members]
+    np.testing.assert_allclose(p.pairs.sums, sums)
     np.testing.assert_allclose(p.points.neighbours(4).distances, np.sort(expected)[:, 1:5], atol=1e-12)
 
 

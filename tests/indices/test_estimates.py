@@ -43,6 +43,17 @@ def test_standard_errors_are_the_size_of_the_errors():
     assert np.sqrt(np.mean(z**2)) == pytest.approx(1, abs=0.3)
 
 
+def test_a_rare_event_that_the_sample_missed_is_not_called_exact():
+    labels = np.arange(20_000) % 2
+    X = np.random.default_rng(0).normal(size=(20_000, 2)) + 100 * labels[:, None]
+    X[0], indices = (108, 108), [INDICES["connectivity"], INDICES["wcnn"]]
+    exact, missed = measure(indices, p := Partition(Points(X), labels)).values, 0
+    for scores, errors in (estimate(indices, p, seed) for seed in range(4)):
+        missed += scores.values == [0, 1]
+        assert (np.abs(np.subtract(scores.values, exact)) < 3 * np.array([errors[0], errors[1]])).all()
+    assert missed
+
+
 def test_a_silhouette_without_pairs_is_not_estimated():
     p, indices = overlapping(2500, "cosine"), [INDICES["silhouette"], INDICES["wcnn"]]
     scores, errors = estimate(indices, p)

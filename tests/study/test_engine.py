@@ -10,6 +10,7 @@ from sklearn.neighbors import NearestCentroid
 from cvicube.core.status import Status
 from cvicube.indices import internal
 from cvicube.study import Block, Study, draw, evaluate
+from cvicube.study.blocks import TIMES
 
 PAPER = Study.preset("brun2007")
 
@@ -24,6 +25,25 @@ def test_a_cell_is_the_same_alone_and_inside_a_larger_study(model, sigma2, algor
     small, large = everything(alone, realizations=[7]), everything(PAPER, model, sigma2, [6, 7])
     assert small.score[0, 0, 0].tobytes() == large.score[1, algorithm, index].tobytes()
     assert small.error[0, 0] == large.error[1, algorithm]
+
+
+def test_cells_are_the_same_in_batches_of_any_size(monkeypatch):
+    together = everything(PAPER, 2, 1, range(8, 14))
+    monkeypatch.setattr("cvicube.study.engine._BATCH_VALUES", 1)
+    for name, values in everything(PAPER, 2, 1, range(8, 14)).arrays.items():
+        seen = np.isnan if name in TIMES else np.asarray
+        np.testing.assert_array_equal(seen(values), seen(together.arrays[name]))
+
+
+def test_a_model_may_fill_one_array_for_every_realization():
+    X = np.empty((40, 2))
+
+    def refilled(sigma2, rng):
+        return rng.standard_normal(out=X), np.arange(40) % 2
+
+    study = Study(refilled, "km", "silhouette")
+    alone = [everything(study, realizations=[r]).score.item() for r in range(3)]
+    assert everything(study, realizations=range(3)).score.ravel().tolist() == alone
 
 
 def test_the_seed_changes_the_draw():

@@ -8,9 +8,9 @@ import numpy as np
 from cvicube.algorithms.fit import Fit
 from cvicube.algorithms.kmeans import Count
 from cvicube.core.arrays import Floats, Seeds
-from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Views, encode
 from cvicube.geometry.memberships import put_in_label_order
+from cvicube.geometry.points import nothing_to_cluster
 
 _SPLIT = "nmf needs non-negative values, so each feature was split into its positive and its negative part"
 
@@ -25,7 +25,7 @@ def nmf(
     """Non-negative matrix factorization with k factors; a point joins the one that explains most of it (Brunet et
     al., 2004)."""
     if views.points.identical:
-        raise Undefined("every distance is zero, so there is nothing to cluster", Status.ZERO_DISTANCE)
+        raise nothing_to_cluster()
     signed = views.points.under("euclidean").euclidean.min() < 0
     shares = np.empty((views.count, k, views.n))
     for v, seed in enumerate(seeds.tolist()):

@@ -12,6 +12,7 @@ from cvicube.core.caching import cached
 from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Points, Views
 from cvicube.geometry.graphs import spanning_tree
+from cvicube.geometry.points import nothing_to_cluster
 from cvicube.jit import kernel
 from cvicube.jit.arrays import integers
 
@@ -29,7 +30,7 @@ class KnnGraph:
         if points.n > MAX_POINTS:
             raise Undefined(f"graph algorithms take at most {MAX_POINTS:,} points, not {points.n:,}", Status.SKIPPED)
         if points.n < 2 or points.identical:
-            raise Undefined("every distance is zero, so there is nothing to cluster", Status.ZERO_DISTANCE)
+            raise nothing_to_cluster()
         self.points, self.n = points, points.n
         self.distances = points.padded_distances  # first, so that the search for neighbours uses them
 

@@ -10,8 +10,8 @@ from cvicube.algorithms.fit import Fit
 from cvicube.algorithms.kmeans import Count
 from cvicube.algorithms.knn_graph import each_view
 from cvicube.core.arrays import Floats, Ints, Seeds
-from cvicube.core.status import Status, Undefined
 from cvicube.geometry import Points, Views, encode
+from cvicube.geometry.points import nothing_to_cluster
 from cvicube.jit import inline, kernel
 from cvicube.jit.arrays import empty, integers, zeros
 from cvicube.jit.random import shuffle
@@ -50,7 +50,7 @@ def fuzzy_graph(points: Points, neighbours: int) -> "csr_array":
 
     def weigh() -> csr_array:
         if points.n < 2 or points.identical:
-            raise Undefined("every distance is zero, so there is nothing to cluster", Status.ZERO_DISTANCE)
+            raise nothing_to_cluster()
         rows, distances = points.neighbours(neighbours)
         weights, starts = _fuzzy_weights(distances.copy()), np.arange(points.n + 1) * rows.shape[1]
         directed = csr_array((weights.ravel(), rows.flatten(), starts), shape=(points.n, points.n))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cvicube.core.arrays import Floats, Ints
-from cvicube.core.status import Status, Undefined
+from cvicube.geometry.points import nothing_to_cluster
 from cvicube.jit import kernel
 from cvicube.jit.arrays import empty, integers, zeros
 from cvicube.jit.lanes import WIDTH, first_place, full, greatest, load, maximum, padded, positions, where
@@ -26,7 +26,7 @@ class Trees(NamedTuple):
         """Remove the k - 1 highest edges. Points at no distance stay together, so there may be fewer clusters."""
         labels, fewest = _cut(self.ends, self.heights, k)
         if k > 1 and fewest == 1:
-            raise Undefined("every distance is zero, so there is nothing to cluster", Status.ZERO_DISTANCE)
+            raise nothing_to_cluster()
         return labels
 
     def linkage(self, v: int = 0) -> Floats:

@@ -68,11 +68,6 @@ class Partition:
         return within / 2, sum(map(sum, sums)) / 2
 
     @cached
-    def mean_distances(self) -> Floats:
-        """k x k: the mean distance between the points of two clusters, or on the diagonal within one."""
-        return self.pairs.sums / np.maximum(self.sizes * self.sizes[:, None] - np.diag(self.sizes), 1)
-
-    @cached
     def silhouette_widths(self) -> Floats:
         """(b - a) / max(a, b) for each point; 0 for one that is alone in its cluster."""
         return silhouette_widths(self._means.own_mean, self._means.other_mean, self.measured_labels, self.sizes)

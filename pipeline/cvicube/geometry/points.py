@@ -256,5 +256,9 @@ class Points(Sharing):
         return axes / np.sqrt(variances) / scale[:, None], float(np.log(variances).sum() + 2 * np.log(scale).sum())
 
 
+def nothing_to_cluster() -> Undefined:
+    return Undefined("every distance is zero, so there is nothing to cluster", Status.ZERO_DISTANCE)
+
+
 def singular(matrix: str, rank: object, d: int) -> Undefined:
     return Undefined(f"{matrix} has rank {rank}, below the {d} features", Status.SINGULAR)

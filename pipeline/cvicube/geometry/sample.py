@@ -54,9 +54,18 @@ class Sample(Partition):
             times = np.bincount((firsts + self._rng.integers(counts))[is_drawn], minlength=len(counts))
             replicate = copy(self)
             replicate.weights = self.weights * (1 + shrink * (times * counts / np.maximum(counts - 1, 1) - 1))
-            for weighted in ("pairs", "pair_sums", "mean_distances", "cluster_silhouettes"):
+            for weighted in ("pairs", "pair_sums", "cluster_silhouettes"):
                 vars(replicate).pop(weighted, None)
             yield replicate
+
+    def with_one_row_on_a_border(self) -> "Sample":
+        """Return the sample as if one row had half its neighbours in another cluster. Less than that it cannot see."""
+        changed, (sums, (rows, distances)), i = copy(self), self._measured, self.weights.argmax()
+        if self.weights[i] > 1:
+            rows = rows.copy()
+            rows[i, ::2] = self.rows[np.argmax(self.measured_labels != self.measured_labels[i])]
+            changed._measured, changed._shared = (sums, Neighbours(rows, distances)), {}
+        return changed
 
     def total(self, by_point: Floats) -> float:
         return float(self.weights @ by_point)

@@ -43,5 +43,8 @@ def estimate(indices: Sequence[Index], partition: Partition, seed: int = 0) -> t
     estimated = [i for i, subject in enumerate(subjects) if subject is sample and not math.isnan(scores.values[i])]
     if not estimated:
         return scores, {}
-    replicates = [measure([indices[i] for i in estimated], one).values for one in sample.replicates(_REPLICATES)]
-    return scores, dict(zip(estimated, np.nanstd(replicates, axis=0, ddof=1).tolist(), strict=True))
+    sampled, values = [indices[i] for i in estimated], np.take(scores.values, estimated)
+    spreads = np.nanstd([measure(sampled, one).values for one in sample.replicates(_REPLICATES)], axis=0, ddof=1)
+    # Replicates of a sample that missed a rare event all agree, yet it is not exact.
+    least = np.abs(measure(sampled, sample.with_one_row_on_a_border()).values - values)
+    return scores, dict(zip(estimated, np.fmax(spreads, least).tolist(), strict=True))

@@ -21,6 +21,7 @@ from cvicube.study.study import Study
 
 # These say that a plug-in asked for the wrong thing. Any other number says that the machine could not give it.
 _OWN_MISTAKES = {None, errno.ENOENT, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.EACCES, errno.EINVAL}
+_BATCH_DRAWS = 4  # more gain nothing, and each may keep many resamples
 _BATCH_VALUES = 1_000_000  # the sum of `_size` over the cells of a batch
 
 
@@ -75,8 +76,9 @@ def evaluate(study: Study, block: Block, cursor: Cursor | None = None) -> Result
     evaluation = _Evaluation(study, block, cursor or Cursor())
     for row in range(len(block.realizations)):
         evaluation.draw(row)
-        if row == len(block.realizations) - 1 or _size(evaluation.drawn) * len(block.algorithms) >= _BATCH_VALUES:
+        if len(evaluation.drawn) == _BATCH_DRAWS or _size(evaluation.drawn) * len(block.algorithms) >= _BATCH_VALUES:
             evaluation.fit_and_score()
+    evaluation.fit_and_score()
     return evaluation.results
 
 
@@ -124,7 +126,9 @@ class _Evaluation:
 
     def fit_and_score(self) -> None:
         drawn, self.drawn, columns = self.drawn, [], range(len(self.block.algorithms))
-        step = 1 + _BATCH_VALUES // max(_size(drawn), 1)
+        if not drawn:
+            return
+        step = 1 + _BATCH_VALUES // _size(drawn)
         for start in columns[::step]:
             cells = (self._fit(one, column) for column in columns[start : start + step] for one in drawn)
             self._score_cells([cell for cell in cells if cell])
