@@ -17,7 +17,7 @@ _HARDLY_COUNT = ", so the others hardly count. If the features differ in their u
 _IN_UNITS = ("euclidean", "sqeuclidean", "cityblock", "chebyshev", "minkowski")  # metrics that a large unit rules
 
 
-def checked_points(X: Any, metric: Any, **about: Any) -> Points:
+def checked_points(X: Any, metric: Any, *, with_notes: bool = True, **about: Any) -> Points:
     """Return `Points(X, metric, **about)`, or raise a ValueError that names the row and column at fault."""
     if metric == "gower":
         return _checked_mixed(Points(X, metric, **about))
@@ -32,7 +32,7 @@ def checked_points(X: Any, metric: Any, **about: Any) -> Points:
     size = _checked_size(points)
     if metric == "precomputed":
         return points.replace(values=_checked_distances(points, size), features=None)
-    if metric in _IN_UNITS and not points.is_sparse:
+    if with_notes and metric in _IN_UNITS and not points.is_sparse:
         points.notes += _dominant_feature(points)
     elif isinstance(metric, str) and metric.endswith(("cosine", "correlation", "spearman")):
         _check_directions(points)

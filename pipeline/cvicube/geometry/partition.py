@@ -37,12 +37,9 @@ class Partition:
     def shared(self, compute: Callable[..., T], *arguments: Hashable) -> T:
         """Return `compute(self, *arguments)`, computed once for all the indices that ask."""
         key = (compute, arguments) if arguments else compute
-        try:
-            return self._shared[key]
-        except KeyError:
-            pass
-        value = self._shared[key] = compute(self, *arguments)
-        return value
+        if key not in self._shared:
+            self._shared[key] = compute(self, *arguments)
+        return self._shared[key]
 
     @cached
     def members(self) -> list[Ints]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from cvicube.core.arrays import Ints
 from cvicube.core.component import Component
-from cvicube.core.provenance import describe
+from cvicube.core.provenance import describe, is_built_in
 from cvicube.geometry import Points, encode
 from cvicube.geometry.checks import checked_points
 
@@ -32,7 +32,8 @@ class Model(Component):
 
     def sample(self, sigma2: float, rng: np.random.Generator) -> Sample:
         values, classes = self.function(sigma2, rng, **self.params)
-        if (points := checked_points(copy(values), self.metric)).n < 2:  # the function may fill one array again
+        values = values if is_built_in(self.function) else copy(values)  # a plug-in may fill the same array again
+        if (points := checked_points(values, self.metric, with_notes=False)).n < 2:
             raise ValueError(f"a model must draw at least 2 rows of features, but the shape is {points.values.shape}")
         return Sample(points, without_noise(encode(classes, points.n, "classes"), np.ravel(classes) == NOISE))
 

@@ -39,8 +39,9 @@ def realism(picks: Bytes, is_real: Bools) -> Floats:
 
     if not is_real.any():
         return np.zeros(picks.shape[1] + 1)
-    model = LogisticRegression(C=0.01, class_weight="balanced", max_iter=500).fit(picks / STEPS_PER_UNIT, is_real)
-    return np.r_[model.coef_[0], model.intercept_ + math.log(_REAL_PRIOR)]
+    shrink = 0.1  # on the features, as scikit-learn's name for the strength of the penalty depends on its version
+    model = LogisticRegression(class_weight="balanced", max_iter=500).fit(shrink * picks / STEPS_PER_UNIT, is_real)
+    return np.r_[shrink * model.coef_[0], model.intercept_ + math.log(_REAL_PRIOR)]
 
 
 def _shortest_interval(values: Floats, coverage: float) -> tuple[float, float]:
