@@ -22,6 +22,7 @@ from distributed import Worker
 
 import cvicube
 from cvicube.execution import fill
+from cvicube.execution.evaluator import Evaluator
 from cvicube.execution.pace import task_seconds
 from cvicube.execution.plan import MAX_BLOCK_VALUES
 from cvicube.store import open_store
@@ -40,11 +41,12 @@ async def add_workers(count, dask_worker):
         await asyncio.sleep(0)
 
 
-def random_results(evaluator, task):
-    results = Results(task[0])
-    for values in (results.score, results.error):
-        np.random.default_rng().random(out=values)
-    return results, False
+class RandomResults(Evaluator):
+    def __call__(self, task):
+        results = Results(task[0])
+        for values in (results.score, results.error):
+            np.random.default_rng().random(out=values)
+        return results, False
 
 
 def realization_seconds(study):
@@ -68,7 +70,7 @@ def seconds_per_block(paper, client, realizations, blocks, idle):
     with (
         tempfile.TemporaryDirectory() as folder,
         open_store(Path(folder) / "out.zarr", study) as store,
-        patch("cvicube.execution.driver._evaluate", random_results),
+        patch("cvicube.execution.driver.Evaluator", RandomResults),
         patch("cvicube.execution.pace.Pace.size", lambda *_: realizations * len(study.algorithms)),
     ):
         wall, cpu = time.perf_counter(), time.process_time()

@@ -93,14 +93,14 @@ class Points(Sharing):
             vars(points).update({fit: vars(self)[fit] for fit in ("form", "_standardise") if fit in vars(self)})
         return points
 
-    def subset(self, rows: Ints) -> "Points":
-        """Return these rows, with their ids, under the metric as it was fitted to all."""
+    def subset(self, rows: Ints, *, with_ids: bool = True) -> "Points":
+        """Return these rows under the metric as it was fitted to all. Taking their ids is the slowest part."""
         if self.metric == "precomputed":
             values = self.values[np.ix_(rows, rows)]
         else:
             values = self.values.iloc[rows] if self.metric == "gower" else self.values[rows]
         graph = None if self.graph is None else self.graph[rows][:, rows]
-        part = self.replace(values=values, ids=self.ids[rows], graph=graph)
+        part = self.replace(values=values, ids=self.ids[rows] if with_ids else None, graph=graph)
         if self.metric == "gower":
             part.form = self.form.take(rows)
         elif self.metric in _STANDARDISED:

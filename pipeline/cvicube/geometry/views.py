@@ -29,7 +29,7 @@ class Views(Sharing):
 
     def __getitem__(self, v: int) -> Points:
         if self.dropped is None:
-            return self.points.subset(self.rows[v])
+            return self.points.subset(self.rows[v], with_ids=False)
         return Points(np.delete(self.points.X[self.rows[v]], self.dropped[v], axis=1), self.points.metric)
 
 
