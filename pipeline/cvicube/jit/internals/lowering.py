@@ -107,12 +107,12 @@ class ShortLowering(Lower):
         return is_usual and all(isinstance(kind, types.Integer) for kind in self._index_kinds(index))
 
     def _index_kinds(self, index: Any) -> list[Any]:
-        kind: Any = self.typeof(index.name)
-        return list(kind.types) if isinstance(kind, types.BaseTuple) else [kind]
+        kind = self.typeof(index.name)
+        return list(kind.types) if isinstance(kind, types.Tuple | types.UniTuple) else [kind]
 
     def _address(self, array: Any, index: Any) -> Any:
         value, kinds = self.loadvar(index.name), self._index_kinds(index)
-        is_tuple = isinstance(self.typeof(index.name), types.BaseTuple)
+        is_tuple = isinstance(self.typeof(index.name), types.Tuple | types.UniTuple)
         parts = cgutils.unpack_tuple(self.builder, value, len(kinds)) if is_tuple else [value]
         return address(self.context, self.builder, self.typeof(array.name), self.loadvar(array.name), kinds, parts)
 
