@@ -25,6 +25,7 @@ def main(rscript):
         ["calibrate.py", "--cost"],
         ["million.py", *in_r],
         ["scaling.py"],
+        ["stores.py"],
     ]
     if rscript:
         scripts += [["choose_k.py", *in_r], ["consensus.py", "speed"]]
