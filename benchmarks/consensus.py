@@ -1,6 +1,6 @@
 """`consensus` beside ConsensusClusterPlus, and how often its k is right.
 
-python benchmarks/consensus.py speed [--r-resamples 10]     needs Rscript and ConsensusClusterPlus
+python benchmarks/consensus.py speed [--r-resamples 10] [--rscript PATH]     R needs ConsensusClusterPlus
 python benchmarks/consensus.py accuracy [--sets 40] [--seed 1]
 """
 
@@ -47,7 +47,7 @@ def speed(options):
             with tempfile.TemporaryDirectory() as folder:
                 X.tofile(path := Path(folder) / "X")
                 count = RESAMPLES - 1 if theirs == "hc" else options.r_resamples * (4 if n < 500 else 1)
-                command = ["Rscript", "-e", R_SCRIPT, *map(str, (path, n, d, theirs, count))]
+                command = [options.rscript, "-e", R_SCRIPT, *map(str, (path, n, d, theirs, count))]
                 first, each = map(float, subprocess.run(command, capture_output=True, check=True).stdout.split())
             peer = first + (RESAMPLES - 1) * each
             ours = cpu_seconds(X, same, references=0), cpu_seconds(X, name)
@@ -88,6 +88,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("what", choices=["speed", "accuracy"])
     parser.add_argument("--r-resamples", type=int, default=10)
+    parser.add_argument("--rscript", default="Rscript")
     parser.add_argument("--sets", type=int, default=40)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()

@@ -28,7 +28,7 @@ def main(rscript):
         ["stores.py"],
     ]
     if rscript:
-        scripts += [["choose_k.py", *in_r], ["consensus.py", "speed"]]
+        scripts += [["choose_k.py", *in_r], ["consensus.py", "speed", *in_r]]
     else:
         print("Without --rscript, the peers in R are left out.")
     for name, *arguments in scripts:
