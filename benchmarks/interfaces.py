@@ -23,7 +23,7 @@ import pandas as pd
 from scipy import sparse
 
 import cvicube
-from timing import best_seconds, blobs, header, row
+from timing import best_seconds, blobs, children_seconds, header, row
 
 TABLE = "import numpy as np, pandas as pd; X = pd.read_csv('data.csv'); labels = X.pop('cluster').to_numpy()\n"
 READERS = {
@@ -153,10 +153,6 @@ def as_command(case, folder, file, labels):
     ours = partial(run, [sys.executable, "-m", "cvicube", tool, file, *options])
     theirs = partial(run, [sys.executable, "-c", READERS[case.data] + case.script])
     return tuple(best_seconds({"ours": ours, "theirs": theirs}, 1, children_seconds).values())
-
-
-def children_seconds():
-    return sum(os.times()[2:4])
 
 
 def main(*words):

@@ -1,6 +1,5 @@
 """`export` and `merge` beside plain xarray, on stores of the paper's study: CPU time in Python and as a command."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -12,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cvicube
-from timing import best_seconds, header, row
+from timing import best_seconds, children_seconds, header, row
 
 REALIZATIONS = 10, 100
 TIDY = """
@@ -60,7 +59,7 @@ def main():
             for command, (call, script) in CASES.items():
                 here = ratio(partial(exec, call, {}), partial(exec, script, {}), time.process_time)
                 ours, theirs = [sys.executable, "-m", "cvicube", *command.split()], [sys.executable, "-c", script]
-                whole = ratio(partial(run, ours), partial(run, theirs), lambda: sum(os.times()[2:4]))
+                whole = ratio(partial(run, ours), partial(run, theirs), children_seconds)
                 row(f"`{command}`", f"{cube['score'].size:,}", here, whole)
 
 

@@ -36,6 +36,11 @@ def best_seconds(contenders, budget=1.0, clock=time.perf_counter, pause=0):
     return best
 
 
+def children_seconds():
+    """A clock for commands: the CPU time of the child processes that have ended."""
+    return sum(os.times()[2:4])
+
+
 def row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
