@@ -79,13 +79,14 @@ def fit(found: Sequence[Example], about: pd.DataFrame, seed: int) -> Trained:
     picks = as_bytes(np.array([one.features[row] for one, row in zip(found, picked, strict=True)]), feature_scaling)
     landmarks, others = np.split(rng.permutation(picks), [min(_LANDMARKS, len(picks) // 2)])
     far, probe = np.array(np.quantile([remoteness(pick, landmarks) for pick in others], 0.99)), new_probe()
+    probed = probe_features(probe)
 
     @cache
     def ranker(without: int | None) -> Ranker:
         kept = (about["fold"] != without).to_numpy()
         networks = [one for fold in folds for one in fold] if without is None else folds[without]
         simulated, real = calibrations(outcomes[outcomes["fold"] != without])
-        weights, probed = realism(picks[kept], about["real"].to_numpy()[kept]), probe_features(probe)
+        weights = realism(picks[kept], about["real"].to_numpy()[kept])
         return Ranker(scaling, networks, simulated, real, weights, feature_scaling, landmarks, far, probe, probed)
 
     return Trained(ranker(None), about[about["real"]].groupby("source")["fold"].first().map(ranker).to_dict())
