@@ -41,6 +41,8 @@ def other_clusterings(frame: pd.DataFrame, features: list[str], labelings: Seque
     found = {}
     for j in np.flatnonzero(coded):
         name, k, codes = columns[j], len(levels[j]), np.searchsorted(levels[j], values[:, j])
+        if names.names_a_trait(name):
+            continue
         follows = max((_gain(codes, _commonest(codes, by)) for by in given if by.max() <= len(by) / 3), default=0)
         guesses = [codes[nearest] for nearest in neighbours] + [_nearest_centre(space, codes) for space in spaces]
         compact = max(_gain(codes, guess) for guess in guesses)
@@ -49,8 +51,6 @@ def other_clusterings(frame: pd.DataFrame, features: list[str], labelings: Seque
             placed = (codes > 0) & (guesses[0] > 0)
             compact = max(compact, _gain(codes[placed], guesses[0][placed]))
         is_lopsided = len(codes) - np.bincount(codes).max() < _FEWEST  # as single linkage's clusters are
-        if names.names_a_trait(name):
-            continue
         if levels[j].tolist() == [0, 1]:
             if (binary <= 2 or hinted) and max(follows, compact * (hinted or bool(given))) >= _CLOSE:
                 found[name] = roles.LABELS_OR_MEASURED
