@@ -187,10 +187,12 @@ class RowPattern:
             return True
         if not row[0] and self.lacks_corner(row[1:]):
             return alone
+        if not alone:
+            return False
         values, below = self._numeric_cells(row), [self._numeric_cells(other) for other in self.body if other != row]
-        if alone and len(values) >= 8 and _rises(values) and below and not any(map(_rises, below)):
+        if len(values) >= 8 and _rises(values) and below and not any(map(_rises, below)):
             return True  # wavelengths, say
-        if not alone or len(values) < 2 or not all(_INTEGER.fullmatch(cell) or is_word(cell) for cell in values):
+        if len(values) < 2 or not all(_INTEGER.fullmatch(cell) or is_word(cell) for cell in values):
             return False
         steps = _steps(values)
         real = sum(not _INTEGER.fullmatch(cell.strip()) for other in below for cell in other)
