@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cvicube.core.arrays import Floats, Ints
+from cvicube.core.sampling import random_rows
 from cvicube.core.seeds import rng_for
 
 if TYPE_CHECKING:
@@ -21,9 +22,8 @@ def classical_scaling(points: "Points", dimensions: int) -> Floats:
     Distances that are squares already, as under the cosine, are matched by squared distances. Of more than
     `MAX_LANDMARKS` points a fixed sample sets the axes, and all are placed by their distances to it (Gower, 1968).
     """
-    n, rows = points.n, np.arange(points.n)
-    landmarks = rows if n <= MAX_LANDMARKS else np.sort(rng_for("landmarks").choice(n, MAX_LANDMARKS, replace=False))
-    among = points.distances if landmarks is rows else points.between(landmarks, landmarks)
+    n, landmarks = points.n, random_rows(points.n, MAX_LANDMARKS, "landmarks")
+    among = points.distances if len(landmarks) == n else points.between(landmarks, landmarks)
     power, largest = 1 if points.form.is_squared else 2, among.max()
     if not largest:
         return np.zeros((n, 1))
@@ -39,11 +39,11 @@ def classical_scaling(points: "Points", dimensions: int) -> Floats:
     products *= -0.5
     variances, axes = _leading(products, dimensions)
     axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(len(variances))]) / np.sqrt(variances)
-    if landmarks is rows:
+    if len(landmarks) == n:
         placed = products @ axes  # and not from the axes alone, so that duplicates stay duplicates
     else:
         axes -= axes.mean(axis=0)
-        blocks = np.array_split(rows, 1 + n * len(landmarks) // _BLOCK_VALUES)
+        blocks = np.array_split(np.arange(n), 1 + n * len(landmarks) // _BLOCK_VALUES)
         placed = np.vstack([(means - squares(some)) @ axes / 2 for some in blocks])
     return placed * largest ** (power / 2)
 
