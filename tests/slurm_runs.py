@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -15,7 +14,7 @@ import yaml
 
 import cvicube
 from cvicube.store import open_cube
-from toy_studies import assert_same, finish, study_file, until
+from toy_studies import assert_same, finish, start, study_file, until
 
 CLUSTER = Path(__file__).parents[1] / "cluster"
 # Cells crawl until the file `go` exists, so that a test decides when its study may end.
@@ -70,14 +69,7 @@ class Run:
         self.arguments = self.study, "-o", self.store, "--slurm", folder / "profile.yaml"
 
     def start(self, jobs=1):
-        driver = subprocess.Popen(
-            [*self.where, sys.executable, "-m", "cvicube", "run", *self.arguments, "--jobs", str(jobs)],
-            cwd=self.folder,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell's `&` has it ignored
-        )
+        driver = start("run", *self.arguments, "--jobs", jobs, cwd=self.folder, where=self.where)
         _drivers.append(driver)
         return driver
 

@@ -115,8 +115,8 @@ def study_file(folder, body="pass", realizations=5, name="toy"):
     return folder / "study.toml"
 
 
-def start(*arguments, cwd, **options):
-    command = [sys.executable, "-m", "cvicube", *map(str, arguments)]
+def start(*arguments, cwd, where=(), **options):
+    command = [*where, sys.executable, "-m", "cvicube", *map(str, arguments)]
     options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's `&` has it ignored
     return subprocess.Popen(command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
 
