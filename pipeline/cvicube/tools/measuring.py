@@ -15,6 +15,7 @@ from cvicube.core.status import Status, Undefined, as_undefined
 from cvicube.geometry import Agreement, Partition, Points, Resampling, Splits, encode
 from cvicube.geometry.strips import spreading
 from cvicube.indices import Index, index, measure
+from cvicube.indices.chance import adjusted_rand
 from cvicube.indices.defaults import check_limits
 from cvicube.indices.estimates import estimate
 from cvicube.tools.labelings import Labeling
@@ -132,8 +133,7 @@ def _widths(labeling: Labeling, partition: Partition | None) -> Floats:
 
 
 def _adjusted_rand(a: Ints, b: Ints) -> float:
-    a, b = encode(a), encode(b)
-    return 1.0 if (a == b).all() else measure([index("adjusted_rand")], None, Agreement(a, b)).values[0]
+    return adjusted_rand(Agreement(encode(a), encode(b)))
 
 
 def _undefined(indices: Sequence[Index], problems: dict[int, Exception]) -> dict[str, Undefined]:
