@@ -28,6 +28,11 @@ class Labeling(NamedTuple):
         """The share of all points."""
         return 0.0 if self.placed is None else float(np.mean(~self.placed))
 
+    @property
+    def rows(self) -> Ints:
+        """Where the points that are kept lie among all."""
+        return np.arange(len(self.whole)) if self.kept is None else self.kept
+
     def among(self, points: Points) -> Points:
         return points if self.kept is None else points.subset(self.kept)
 

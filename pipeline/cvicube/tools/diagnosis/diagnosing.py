@@ -105,9 +105,9 @@ def diagnose(
     (labels, *columns_given), as_given = request.labels, request.points
     labels = labels if hasattr(labels, "shape") else pd.Series(list(labels))
     labeling = read_labeling(labels, as_given, "omit", noise_label)
-    kept = np.arange(as_given.n) if labeling.kept is None else labeling.kept
     beside = {
-        name: recorded.checked(name, one, as_given.n).iloc[kept] for name, one in zip(named, columns_given, strict=True)
+        name: recorded.checked(name, one, as_given.n).iloc[labeling.rows]
+        for name, one in zip(named, columns_given, strict=True)
     }
     _check_sizes(list(labeling.sizes.values()), whole_number("resamples", resamples, 0, 10_000))
     whole_number("max_points", max_points, 100, 10_000)

@@ -71,7 +71,7 @@ class Diagnosis(Result):
     @cached
     def labels(self) -> np.ndarray:
         merged = self.given.copy()
-        merged[self._kept] = self._names[[case.joins for case in self.cases]][self.labeling.labels]
+        merged[self.labeling.rows] = self._names[[case.joins for case in self.cases]][self.labeling.labels]
         return merged
 
     @property
@@ -86,8 +86,8 @@ class Diagnosis(Result):
     @cached
     def points(self) -> pd.DataFrame:
         values = np.full((2, len(self.given)), np.nan)
-        values[0, self._kept] = self.widths
-        values[1, self._kept] = self.resampled.stability.by_point if self.resampled else np.nan
+        values[0, self.labeling.rows] = self.widths
+        values[1, self.labeling.rows] = self.resampled.stability.by_point if self.resampled else np.nan
         columns = {"cluster": self.labels, "given": self.given, "silhouette": values[0], "confidence": values[1]}
         return pd.DataFrame(columns, self.request.points.ids)
 
@@ -133,7 +133,7 @@ class Diagnosis(Result):
     @property
     def notes(self) -> list[str]:
         notes, resampled = list(self.request.notes), self.resampled
-        if noise := len(self.given) - len(self._kept):
+        if noise := len(self.given) - len(self.labeling.rows):
             notes.append(f"{noise:,} of the {len(self.given):,} points are noise. They keep their label, untested.")
         whole = f"more than one population in all the points (p = {self.structure.pvalue:.2g})"
         if self.structure.clustered and self.k == 1 and self._groups:
@@ -230,19 +230,15 @@ class Diagnosis(Result):
         from cvicube.report.overview import Overview
 
         places = np.full(len(self.given), -1)
-        places[self._kept] = np.argsort(self._order)[clusters]
+        places[self.labeling.rows] = np.argsort(self._order)[clusters]
         overview = Overview(places, self.space, self.request.seed)
         names = self.clusters.index
         overview.names, overview.sizes.index = names[overview.names], names[overview.sizes.index]
         return overview
 
     @cached
-    def _kept(self) -> Ints:
-        return np.arange(len(self.given)) if self.labeling.kept is None else self.labeling.kept
-
-    @cached
     def _names(self) -> np.ndarray:
-        return self.given[self._kept[np.unique(self.labeling.labels, return_index=True)[1]]]
+        return self.given[self.labeling.rows[np.unique(self.labeling.labels, return_index=True)[1]]]
 
     @cached
     def _order(self) -> Ints:
