@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from cvicube.core.arrays import is_sparse
 from cvicube.core.sources import (
     PLATFORM,
     imported_by,
@@ -97,7 +98,7 @@ def _describe_object(value: Any, inner: Callable[[Any], Any]) -> Any:
     if is_dataclass(value):
         state = {field.name: inner(getattr(value, field.name)) for field in fields(value)}
         return state if _is_platform(module) else state | {"class": inner(type(value))}
-    if hasattr(value, "tocsr"):
+    if is_sparse(value):
         matrix = value.tocsr()
         return {"sparse": inner([matrix.shape, matrix.data, matrix.indices.astype(int), matrix.indptr.astype(int)])}
     if hasattr(value, "__array__"):
