@@ -121,9 +121,8 @@ class Store:
 
     def _repair(self) -> None:
         """Clear away half-written files, and make the cells of damaged chunks pending again."""
-        damaged = [
-            file for tile, files in self.reader.chunk_files().items() if tile in self.survey.damage for file in files
-        ]
+        files = self.reader.chunk_files() if self.survey.damage else {}
+        damaged = [file for tile in files if tile in self.survey.damage for file in files[tile]]
         for file in [*self.path.rglob("*.partial"), *damaged]:
             file.unlink()
 
