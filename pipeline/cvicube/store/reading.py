@@ -139,7 +139,7 @@ class Reader:
         status = self.read("status", tile)
         return {name: self.read(name, tile, status) for name in self.arrays}
 
-    def lazy_values(self) -> dict[str, Any]:
+    def cube(self) -> "xr.Dataset":
         import dask.array as da
 
         values = {}
@@ -151,10 +151,7 @@ class Reader:
                 chunks=da.core.normalize_chunks((1, 1, self.tile_length, -1, -1)[: len(shape)], shape),
                 meta=np.empty((0,) * len(shape), VARIABLES[name].dtype),
             )
-        return values
-
-    def cube(self) -> "xr.Dataset":
-        return self.layout.dataset(self.lazy_values(), self.messages)
+        return self.layout.dataset(values, self.messages)
 
     def _dask_block(self, name: str, block_id: tuple[int, ...]) -> NDArray[Any]:
         return self.read(name, (block_id[0], block_id[1], block_id[2]))[None, None]
