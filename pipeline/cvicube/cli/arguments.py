@@ -9,6 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
+FIGURE_SUFFIXES = (".png", ".pdf", ".svg")
+PAGE_SUFFIXES = (".html", ".htm")
 Box = StrEnum("Box", ["features", "principal"])
 
 
@@ -31,6 +33,7 @@ Params = Annotated[
 Metric = Annotated[str, option(help="A SciPy metric, `spearman`, `gower` for a mixed table, or `precomputed`.")]
 BoxOption = Annotated[Box, option(help="Whether the uniform box follows the features or the principal axes.")]
 Seed = Annotated[int, option(help="The same seed gives the same result, whatever the workers.")]
+Plot = Annotated[Path | None, option(metavar="FILE", help="Save the figure as PNG, PDF or SVG.")]
 NoiseLabel = Annotated[str, option(metavar="LABEL", help="The label that marks noise.")]
 Overwrite = Annotated[bool, option("--overwrite", help="Replace output files that exist.")]
 ValuesOfK = Annotated[str, option("--k", "-k", metavar="2:16", help="A range of k, a list, or one number.")]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cvicube.cli.arguments import Metric, Overwrite, Seed, check_output, option
+from cvicube.cli.arguments import FIGURE_SUFFIXES, PAGE_SUFFIXES, Metric, Overwrite, Plot, Seed, check_output, option
 from cvicube.cli.data import Reader, as_flags, reads_table
 from cvicube.cli.workers import Jobs, SchedulerFile, Slurm, Workers, optional_client
 
@@ -34,7 +34,7 @@ class Run:
     jobs: Jobs = None
     scheduler_file: SchedulerFile = None
     output: Annotated[Path | None, option("--output", "-o", metavar="OUT.csv", help="Save each row's label.")] = None
-    plot: Annotated[Path | None, option(metavar="FILE", help="Save the figure as PNG, PDF or SVG.")] = None
+    plot: Plot = None
     report: Annotated[Path | None, option(metavar="OUT.html", help="Save the report, as one page.")] = None
     overwrite: Overwrite = False
     format: Annotated[Format, option("--format", "-f", help="JSON holds every value; CSV, the table.")] = Format.text
@@ -42,8 +42,8 @@ class Run:
     def read(self, labels: Iterable[str | None] = (), **options: Any) -> "Table":
         """Read FILE, once it is clear that the results can be saved."""
         check_output(self.output, self.overwrite)
-        check_output(self.plot, self.overwrite, suffixes=(".png", ".pdf", ".svg"))
-        check_output(self.report, self.overwrite, suffixes=(".html", ".htm"))
+        check_output(self.plot, self.overwrite, suffixes=FIGURE_SUFFIXES)
+        check_output(self.report, self.overwrite, suffixes=PAGE_SUFFIXES)
         return self.reader(labels=labels, metric=self.metric.lower(), **options)
 
     def without_workers(self, reason: str) -> "Run":

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cvicube.cli.arguments import Overwrite, check_output, names_in, option
+from cvicube.cli.arguments import FIGURE_SUFFIXES, PAGE_SUFFIXES, Overwrite, Plot, check_output, names_in, option
 from cvicube.cli.tool import save
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def tables(
     by: Annotated[list[str] | None, option(metavar="FACTOR", help=_BY)] = None,
     target: Target = None,
     format: FormatOption = Format.text,
-    plot: Annotated[Path | None, option(metavar="FILE", help="Save the figure as PNG, PDF or SVG.")] = None,
+    plot: Plot = None,
     of: Annotated[Measure | None, option(help="What `ranks` and `pairs` compare; by default regret.")] = None,
     method: Annotated[Method, option(help="The correlation of `choice`, `level` and `pooled`.")] = Method.kendall,
     unit: Annotated[Unit | None, option(help="What intervals and tests take as one data set.")] = None,
@@ -61,7 +61,7 @@ def tables(
     overwrite: Overwrite = False,
 ) -> None:
     """Print how well each index finds k, picks a clustering or tracks the true error."""
-    check_output(plot, overwrite, suffixes=(".png", ".pdf", ".svg"))
+    check_output(plot, overwrite, suffixes=FIGURE_SUFFIXES)
     if of and question not in ("ranks", "pairs"):
         raise ValueError("--of says what to rank, so it needs --question ranks or pairs")
     from cvicube.analysis import paper
@@ -102,7 +102,7 @@ def report(
     overwrite: Overwrite = False,
 ) -> None:
     """Write one HTML page that ranks the indices, with the figures and tables behind it."""
-    check_output(output, overwrite, suffixes=(".html", ".htm"))
+    check_output(output, overwrite, suffixes=PAGE_SUFFIXES)
     from cvicube.report.page import write_report
 
     cube = _open(store, models, algorithms, indices, sigma2, target)
