@@ -2,9 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
+
+
+def some(items: Iterable[object], most: int = 8, separator: str = ", ") -> str:
+    """List the first few items."""
+    every: Any = items if hasattr(items, "get_loc") else list(items)  # a pandas Index may be long
+    return separator.join(map(str, every[:most])) + f" and {len(every) - most:,} more" * (len(every) > most)
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> ValueError:

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cvicube.core.names import some
 from cvicube.files.distances import as_distances, refuse_distances
 from cvicube.files.features import GOWER, Columns, category_types, read_points, refuse_gaps, with_types
 from cvicube.files.matrix import ROW, Matrix, row_numbers
 from cvicube.files.requests import Choices, Requests
-from cvicube.files.sheet import Omission, Sheet, count, listed, some
+from cvicube.files.sheet import Omission, Sheet, count, listed
 from cvicube.files.steps import Steps
 from cvicube.files.summaries import drop_summary_columns, drop_summary_rows
 from cvicube.files.table import Table

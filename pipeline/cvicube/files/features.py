@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cvicube.core.names import some
 from cvicube.files import cells, names, roles
 from cvicube.files.clusterings import other_clusterings
 from cvicube.files.joins import Join
 from cvicube.files.matrix import Matrix, row_numbers
-from cvicube.files.sheet import Names, Sheet, listed, some
+from cvicube.files.sheet import Names, Sheet, listed
 from cvicube.files.spellings import check_spellings
 
 GOWER = '`metric="gower"`'

@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from cvicube.core.names import some
 from cvicube.files import cells, names, roles
 from cvicube.files.matrix import ROW
-from cvicube.files.sheet import Sheet, some
+from cvicube.files.sheet import Sheet
 
 _WIDEST = 50  # columns that are tried, where their names do not match
 

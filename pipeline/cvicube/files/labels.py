@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from cvicube.core.names import some
 from cvicube.files import cells, names, roles
 from cvicube.files.features import read_points
 from cvicube.files.formats import read_sheet
 from cvicube.files.joins import Join, Key
-from cvicube.files.sheet import Hints, Sheet, count, some
+from cvicube.files.sheet import Hints, Sheet, count
 from cvicube.files.spellings import check_spellings
 
 

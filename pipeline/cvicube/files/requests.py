@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cvicube.core.names import one_of, unknown
+from cvicube.core.names import one_of, some, unknown
 from cvicube.files import cells, names
 from cvicube.files.formats import EXCEL
 from cvicube.files.formats.opening import suffix_of
 from cvicube.files.joins import find_join, keys_of
 from cvicube.files.labels import LabelTable, are_missing, as_covariate, as_labels, label_file, read_label_sheet
 from cvicube.files.matrix import Matrix
-from cvicube.files.sheet import Names, Sheet, some
+from cvicube.files.sheet import Names, Sheet
 
 
 @dataclass(frozen=True)

@@ -120,11 +120,5 @@ def column_names(header: Iterable[object]) -> list[str]:
     return list(seen)
 
 
-def some(items: Iterable[object], most: int = 8) -> str:
-    """List the first few items."""
-    items = items if isinstance(items, pd.Index) else list(items)
-    return ", ".join(map(str, items[:most])) + (f" and {len(items) - most:,} more" if len(items) > most else "")
-
-
 def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'s' * (n != 1)}"

@@ -10,9 +10,9 @@ import pandas as pd
 
 from cvicube.core.arrays import is_sparse
 from cvicube.core.counts import whole_number
-from cvicube.core.names import look_up
+from cvicube.core.names import look_up, some
 from cvicube.files.matrix import Matrix
-from cvicube.files.sheet import count, some
+from cvicube.files.sheet import count
 
 _MOST_CENTRED, _MOST_DENSE = 20_000_000, 100_000_000  # values that are made dense to be centred: always, and at most
 _OF_DIFFERENCES = (None, "euclidean", "sqeuclidean", "seuclidean", "minkowski", "cityblock", "manhattan", "chebyshev")

@@ -6,10 +6,11 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
+from cvicube.core.names import some
 from cvicube.files import cells
 from cvicube.files.matrix import Matrix
 from cvicube.files.names import may_name_a_summary, names_a_summary
-from cvicube.files.sheet import Omission, Sheet, some
+from cvicube.files.sheet import Omission, Sheet
 
 Rows: TypeAlias = np.ndarray | pd.DataFrame  # a frame becomes an array only if a row looks like a summary
 

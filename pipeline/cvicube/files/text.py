@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from cvicube.core.names import some
 from cvicube.files import cells
 from cvicube.files.layout import SPACES, RowPattern, declared_separator, find_separator, is_word, split, spread
 from cvicube.files.lines import Lines
 from cvicube.files.names import names_ids_or_labels
-from cvicube.files.sheet import Hints, Sheet, column_names, count, some
+from cvicube.files.sheet import Hints, Sheet, column_names, count
 
 _TEXT = pd.ArrowDtype(pa.large_string())  # pandas reads it without making a Python string of each cell
 

@@ -13,7 +13,7 @@ from typing import Any, Self
 from cvicube.algorithms import Algorithm, expand
 from cvicube.core.component import as_list, components, from_entry
 from cvicube.core.counts import whole_number
-from cvicube.core.names import unknown
+from cvicube.core.names import some, unknown
 from cvicube.indices import Index
 from cvicube.models import FileModel, Model
 from cvicube.study.entries import given, given_partitions, indices_of, models_of, with_standard_errors
@@ -166,7 +166,7 @@ class Study:
 
     def _rows(self) -> dict[str, str]:
         return {
-            **{axis: _listed([one.name for one in getattr(self, axis)]) for axis in AXES},
+            **{axis: some((one.name for one in getattr(self, axis)), 50) for axis in AXES},
             "sigma2": ", ".join(f"{level:g}" for level in self.sigma2),
             "realizations": str(self.realizations),
             "seed": str(self.seed),
@@ -201,7 +201,3 @@ def _noise_levels(sigma2: Any) -> tuple[float, ...]:
     if count > 1:
         raise ValueError(f"sigma2 holds {level:g} {count} times")
     return tuple(map(float, levels))
-
-
-def _listed(names: list[str], most: int = 50) -> str:
-    return ", ".join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)

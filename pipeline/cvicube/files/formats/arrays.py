@@ -6,8 +6,9 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
+from cvicube.core.names import some
 from cvicube.files.matrix import Matrix
-from cvicube.files.sheet import Hints, Sheet, some
+from cvicube.files.sheet import Hints, Sheet
 
 
 def read_numpy(source: str, file: IO[bytes], hints: Hints) -> Sheet:

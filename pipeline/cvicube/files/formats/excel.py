@@ -7,10 +7,10 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
-from cvicube.core.names import one_of
+from cvicube.core.names import one_of, some
 from cvicube.files import cells
 from cvicube.files.lines import Lines
-from cvicube.files.sheet import Hints, Sheet, some
+from cvicube.files.sheet import Hints, Sheet
 from cvicube.files.text import read_rows, read_text
 
 _GLANCE = 200  # rows of each worksheet, to choose among them

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 
+from cvicube.core.names import some
 from cvicube.files.layout import split, spread
 from cvicube.files.lines import Lines
-from cvicube.files.sheet import Hints, Sheet, column_names, some
+from cvicube.files.sheet import Hints, Sheet, column_names
 from cvicube.files.text import read_rows
 
 GENES_BY_SAMPLES = ("genes", "samples")

@@ -6,13 +6,14 @@ from typing import IO
 
 import pandas as pd
 
+from cvicube.core.names import some
 from cvicube.files.formats.arrays import annotated
 from cvicube.files.formats.opening import opened
 from cvicube.files.formats.single_cell import cells_by_genes
 from cvicube.files.layout import SPACES, split
 from cvicube.files.lines import Lines
 from cvicube.files.matrix import Matrix
-from cvicube.files.sheet import Hints, Sheet, some
+from cvicube.files.sheet import Hints, Sheet
 from cvicube.files.text import read_rows
 
 _HEADER = re.compile(r"(?i)\W*(x|v1|0|id|index|name|symbol|(barcode|cell|gene|feature)s?([\W_]?[a-z]+)?)\b(?![-.])")

@@ -7,10 +7,10 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
-from cvicube.core.names import one_of
+from cvicube.core.names import one_of, some
 from cvicube.files.formats.arrays import annotated
 from cvicube.files.matrix import Matrix
-from cvicube.files.sheet import Hints, Sheet, column_names, some
+from cvicube.files.sheet import Hints, Sheet, column_names
 
 CELLS_BY_GENES = ("cells", "genes")
 EMBEDDING = "X_pca"

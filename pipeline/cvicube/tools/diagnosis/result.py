@@ -10,6 +10,7 @@ import pandas as pd
 from cvicube.analysis.structure import LEVEL, Verdict, merging
 from cvicube.core.arrays import Floats, Ints
 from cvicube.core.caching import cached
+from cvicube.core.names import some
 from cvicube.geometry import Points
 from cvicube.report import plain
 from cvicube.tools.diagnosis.markers import strongest
@@ -297,5 +298,4 @@ class Diagnosis(Result):
 
 
 def _listed(items: Iterable[Any], separator: str = ", ") -> str:
-    names = list(map(str, items))
-    return separator.join(names[:_NAMED]) + f" and {len(names) - _NAMED} more" * (len(names) > _NAMED)
+    return some(items, _NAMED, separator)
