@@ -9,6 +9,7 @@ import pandas as pd
 
 from cvicube.core.arrays import Floats, is_sparse
 from cvicube.geometry.centroids import sum_of_squares
+from cvicube.geometry.metrics import BY_ANGLE
 from cvicube.geometry.points import Points
 
 _LARGEST, _SMALLEST = 1e140, 1e-140  # squares, and sums of squares, must fit a float
@@ -34,7 +35,7 @@ def checked_points(X: Any, metric: Any, *, with_notes: bool = True, **about: Any
         return points.replace(values=_checked_distances(points, size), features=None)
     if with_notes and metric in _IN_UNITS and not points.is_sparse:
         points.notes += _dominant_feature(points)
-    elif isinstance(metric, str) and metric.endswith(("cosine", "correlation", "spearman")):
+    elif metric in BY_ANGLE:
         _check_directions(points)
     return points
 

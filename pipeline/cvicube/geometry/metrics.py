@@ -32,6 +32,7 @@ MetricName = Literal[
     "yule",
 ]
 Metric = MetricName | Callable[..., float]
+BY_ANGLE = ("cosine", "abs_cosine", "correlation", "abs_correlation", "spearman")
 
 _SYNONYMS = {"manhattan": "cityblock", "l1": "cityblock", "l2": "euclidean", "pearson": "correlation"}
 

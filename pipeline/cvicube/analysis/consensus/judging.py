@@ -19,6 +19,7 @@ from cvicube.execution.spreading import spread
 from cvicube.geometry import Points
 from cvicube.geometry.consensus import STEPS, CoClustering, Short
 from cvicube.geometry.embedding import classical_scaling
+from cvicube.geometry.metrics import BY_ANGLE
 from cvicube.models import Model
 from cvicube.models.nulls import gaussian_null, rotations
 
@@ -32,7 +33,7 @@ SHARE = 0.5  # with more of the points, a long Gaussian cloud is often cut as st
 _FLOOR = 0.05  # instabilities well below this count as equally good
 _LEAST_SPREAD = 0.25  # of the references' log instabilities, so that a k at which they all agree does not dominate
 _SIGNED_METRICS = {"euclidean", "sqeuclidean", "seuclidean", "mahalanobis", "minkowski", "cityblock", "chebyshev"}
-_SIGNED_METRICS |= {"cosine", "abs_cosine", "correlation", "abs_correlation", "spearman"}
+_SIGNED_METRICS |= set(BY_ANGLE)
 _BY_DISTANCE = ("kmeans", "pam", "single", "complete", "average", "ward", "leiden")
 
 

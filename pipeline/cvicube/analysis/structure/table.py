@@ -9,10 +9,10 @@ from cvicube.core.arrays import Floats, Ints
 from cvicube.core.sampling import random_rows
 from cvicube.core.seeds import rng_for
 from cvicube.geometry import Points
+from cvicube.geometry.metrics import BY_ANGLE
 
 MIN_POINTS = 6
 MAX_POINTS = 2000
-_BY_ANGLE = ("cosine", "abs_cosine", "correlation", "abs_correlation", "spearman")
 _SPARSE_FEATURES = 5000  # the most often present, which are made dense
 
 
@@ -43,7 +43,7 @@ def _hides_clusters(points: Points) -> bool:
     """
     if callable(points.metric):
         return True
-    if points.metric not in _BY_ANGLE or (points.X.min() >= 0 and are_amounts(points.X)):
+    if points.metric not in BY_ANGLE or (points.X.min() >= 0 and are_amounts(points.X)):
         return False
     return points.d >= PROFILE_FROM or _is_continuous(points.X)
 
