@@ -178,7 +178,7 @@ def test_features_ignore_units_and_the_order_of_columns():
     plain, changed = (describe(Points(Z), stack.labels) for Z in (np.exp(X), 1e-9 * np.exp(X)[:, ::-1]))
     # These compare with k-means at up to 16 clusters, where rounding picks between two starts that are equally good.
     over_k = np.isin(NAMES, recurrence.NAMES)
-    assert changed[:, ~over_k] == pytest.approx(plain[:, ~over_k], abs=1e-5)
+    assert changed[:, ~over_k] == pytest.approx(plain[:, ~over_k], abs=1e-6)
     assert changed[:, over_k] == pytest.approx(plain[:, over_k], abs=2e-3)
 
 

@@ -31,9 +31,9 @@ def work(n):
     return mine.work(n)
 
 forking = multiprocessing.get_context("fork")
-gate = forking.Barrier(50)
-with forking.Pool(50) as pool:
-    assert pool.map(work, range(50), chunksize=1) == [16 * n for n in range(50)]
+gate = forking.Barrier(100)
+with forking.Pool(100) as pool:
+    assert pool.map(work, range(100), chunksize=1) == [16 * n for n in range(100)]
 """
 
 

@@ -70,7 +70,7 @@ def disk_failing_after(writes):
 def test_a_run_cut_short_at_any_write_stays_readable_and_continues(tmp_path, is_extension):
     study = toy(sigma2=[1.0], realizations=3, algorithms=[by_x, by_sum, by_y])
     expected = cvicube.run(study)
-    for writes in count(step=5):
+    for writes in count(step=2):
         path = tmp_path / f"{writes}.zarr"
         if is_extension:
             compute(toy(sigma2=[1.0], realizations=2), path)
